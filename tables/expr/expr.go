@@ -1,0 +1,105 @@
+// Package expr owns typed values and PostgreSQL's scalar expressions. One
+// evaluator serves specs and asks, with PostgreSQL's types, null logic and
+// errors. An Expr is immutable, and may be evaluated from many goroutines.
+package expr
+
+import "time"
+
+// Op says what kind of node an Expr is.
+type Op uint8
+
+// The kinds of node.
+const (
+	OpConst Op = iota
+	OpColumn
+	OpParam
+	OpCall
+)
+
+// Expr is a typed expression, bound to the code that computes it.
+type Expr struct {
+	Op   Op
+	Type Type
+	// Value is the constant of an OpConst.
+	Value Value
+	// Index is the place of an OpColumn in Env.Row, or of an OpParam in Env.Params.
+	Index int
+	// Name is the function or operator of an OpCall, such as "and", "=", "cast"
+	// or "date_trunc", or what to call an OpColumn in messages.
+	Name string
+	Args []*Expr
+	// Position is where the expression starts, as in problem.Error.
+	Position int
+
+	call Func
+}
+
+// Func computes an OpCall. It evaluates the arguments that it needs.
+type Func func(e *Expr, env *Env) (Value, error)
+
+// Env is what an expression reads. It belongs to one goroutine.
+type Env struct {
+	Row    []Value
+	Params []Value
+	// Zone is the session's time zone; nil is UTC.
+	Zone *time.Location
+	// Now is the timestamp that now() gives.
+	Now int64
+}
+
+// NewConst returns a constant.
+func NewConst(v Value, t Type) *Expr { return &Expr{Op: OpConst, Type: t, Value: v} }
+
+// NewColumn returns a reference to Env.Row[index].
+func NewColumn(index int, name string, t Type) *Expr {
+	return &Expr{Op: OpColumn, Type: t, Index: index, Name: name}
+}
+
+// NewParam returns a reference to Env.Params[index].
+func NewParam(index int, t Type) *Expr { return &Expr{Op: OpParam, Type: t, Index: index} }
+
+// NewCall returns a call of fn. Calls of one name and type with equal arguments
+// must give equal results.
+func NewCall(name string, t Type, fn Func, args ...*Expr) *Expr {
+	return &Expr{Op: OpCall, Type: t, Name: name, Args: args, call: fn}
+}
+
+// Eval computes e. Its errors are *problem.Error.
+func (e *Expr) Eval(env *Env) (Value, error) {
+	switch e.Op {
+	case OpColumn:
+		return env.Row[e.Index], nil
+	case OpConst:
+		return e.Value, nil
+	case OpParam:
+		return env.Params[e.Index], nil
+	default:
+		return e.call(e, env)
+	}
+}
+
+// Walk calls visit on e and, wherever it returns true, on the arguments.
+func (e *Expr) Walk(visit func(*Expr) bool) {
+	if visit(e) {
+		for _, arg := range e.Args {
+			arg.Walk(visit)
+		}
+	}
+}
+
+// Rewrite returns e with each outermost node for which replace gives an Expr
+// replaced by it. A replacement must have the type of what it replaces.
+func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
+	if replacement := replace(e); replacement != nil {
+		return replacement
+	}
+	if len(e.Args) == 0 {
+		return e
+	}
+	rewritten := *e
+	rewritten.Args = make([]*Expr, len(e.Args))
+	for i, arg := range e.Args {
+		rewritten.Args[i] = arg.Rewrite(replace)
+	}
+	return &rewritten
+}

@@ -11,6 +11,8 @@ type Catalog struct {
 	Tables map[TableName][]CatalogColumn
 	// UTC holds if the database's time zone is UTC.
 	UTC bool
+	// Zone is the name of the database's time zone.
+	Zone string
 }
 
 // CatalogColumn is a column that a view may or may not be able to read.
@@ -22,6 +24,9 @@ type CatalogColumn struct {
 	// Opaque marks a type that Straum can only test for NULL. In a Model such a
 	// column has the Kind Unknown, and its values are NULL and true.
 	Opaque bool
+	// PrimaryKey marks the columns of the table's primary key, by which a view
+	// may group in place of the table's other columns.
+	PrimaryKey bool
 }
 
 // String returns the name for messages, such as public.trips.

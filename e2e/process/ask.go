@@ -1,0 +1,94 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"time"
+
+	"straum/e2e/oracle"
+	"straum/http/api"
+	"straum/http/client"
+)
+
+// Ask asks over HTTP. A status other than 200 is a *client.Refusal.
+func (s *Server) Ask(ctx context.Context, ask api.Ask) (*oracle.Answer, error) {
+	body, err := s.AskFor(ctx, ask, api.JSON)
+	if err != nil {
+		return nil, err
+	}
+	return oracle.ParseAnswer(body)
+}
+
+// AskFor returns the body of an answer in the given format.
+func (s *Server) AskFor(ctx context.Context, ask api.Ask, format api.Format) ([]byte, error) {
+	c, err := client.New(s.URL, "")
+	if err != nil {
+		return nil, err
+	}
+	var body bytes.Buffer
+	err = c.Ask(ctx, &body, ask, format)
+	return body.Bytes(), err
+}
+
+// Status returns /status.
+func (s *Server) Status(ctx context.Context) (api.Status, error) {
+	c, err := client.New(s.URL, "")
+	if err != nil {
+		return api.Status{}, err
+	}
+	return c.Status(ctx)
+}
+
+// Views returns /views.
+func (s *Server) Views(ctx context.Context) (api.Views, error) {
+	c, err := client.New(s.URL, "")
+	if err != nil {
+		return api.Views{}, err
+	}
+	return c.Views(ctx)
+}
+
+// AwaitStatus polls /status until done is true of it.
+func (s *Server) AwaitStatus(ctx context.Context, what string, done func(api.Status) bool) error {
+	return s.Await(ctx, what, func() bool {
+		status, err := s.Status(ctx)
+		return err == nil && done(status)
+	})
+}
+
+// AwaitReady waits for the first load, and gives up at the first failure.
+func (s *Server) AwaitReady(ctx context.Context) error {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	return s.AwaitStatus(ctx, "a load without a failure", func(status api.Status) bool {
+		if status.Failures > 0 {
+			giveUp()
+		}
+		return status.Ready
+	})
+}
+
+// Sync waits until answers hold every commit made so far, or the server is not ready.
+func (s *Server) Sync(ctx context.Context) error {
+	now := time.Now()
+	if _, err := s.Ask(ctx, api.Ask{Query: "SELECT 1", Fresh: true}); err == nil {
+		return nil
+	}
+	return s.AwaitStatus(ctx, "as_of to pass "+now.String(), func(status api.Status) bool {
+		return !status.Ready || status.AsOf.After(now)
+	})
+}
+
+// NewAsk returns an ask whose parameters are the given values as JSON.
+func NewAsk(query string, parameters ...any) (api.Ask, error) {
+	ask := api.Ask{Query: query}
+	for _, parameter := range parameters {
+		text, err := json.Marshal(parameter)
+		if err != nil {
+			return ask, err
+		}
+		ask.Parameters = append(ask.Parameters, text)
+	}
+	return ask, nil
+}

@@ -12,6 +12,8 @@ const (
 	// one more than its byte offset in the query, or 0 if it has no place there.
 	// It is left out if no error has a place.
 	PositionsHeader = "Straum-Error-Positions"
+	// NoticeHeader holds a notice of an answer in CSV, whose body has no room for it.
+	NoticeHeader = "Straum-Notice"
 )
 
 // Detail is the query string with which /ask and /status add the JSON fields
@@ -35,7 +37,9 @@ type Ask struct {
 type Answer struct {
 	AsOf Time `json:"as_of"`
 	// Columns come with Detail only. Their names are the keys of each row.
-	Columns []Column                     `json:"columns,omitempty"`
+	Columns []Column `json:"columns,omitempty"`
+	// Total comes with a page of GET /views/NAME only: the view's number of rows.
+	Total   int                          `json:"total,omitempty"`
 	Rows    []map[string]json.RawMessage `json:"rows"`
 	Notices []string                     `json:"notices,omitempty"`
 }

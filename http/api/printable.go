@@ -19,7 +19,7 @@ func AppendPrintable[Text string | []byte](dst []byte, text Text) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(string(text[i:min(i+utf8.UTFMax, len(text))]))
-		if invalid := r == utf8.RuneError && size == 1; invalid || isControl(r) {
+		if invalid := r == utf8.RuneError && size == 1; invalid || IsControl(r) {
 			dst = appendEscape(append(dst, text[plain:i]...), string(text[i:i+size]))
 			plain = i + size
 		}
@@ -28,7 +28,8 @@ func AppendPrintable[Text string | []byte](dst []byte, text Text) []byte {
 	return append(dst, text[plain:]...)
 }
 
-func isControl(r rune) bool {
+// IsControl reports whether a terminal would obey r in place of showing it.
+func IsControl(r rune) bool {
 	const lineSeparator, paragraphSeparator = '\u2028', '\u2029'
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == lineSeparator || r == paragraphSeparator
 }

@@ -24,6 +24,10 @@ var errNotUTF8 = errors.New("the text is not UTF-8")
 
 // Client calls one server. It is safe for concurrent use.
 type Client struct {
+	// Notices, unless nil, gets a line for each notice that came beside a body
+	// and not in it, as those of CSV do. Set it before the first call.
+	Notices io.Writer
+
 	base  *url.URL
 	token string
 	http  *http.Client
@@ -125,6 +129,11 @@ func (c *Client) call(ctx context.Context, out io.Writer, method, path string, b
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return c.refusal(response)
+	}
+	if c.Notices != nil {
+		for _, notice := range response.Header.Values(api.NoticeHeader) {
+			fmt.Fprintln(c.Notices, "notice:", api.Printable(notice))
+		}
 	}
 	if _, err := io.Copy(out, response.Body); err != nil {
 		return fmt.Errorf("the answer of %s was cut short: %w", c.URL(), err)

@@ -3,13 +3,17 @@ package cube
 import "straum/tables/expr"
 
 // Query asks a view for finished groups. Its expressions read a field row of
-// the view. It is immutable, and may be shared between goroutines.
+// the view. Once prepared it is immutable, and may be shared between goroutines.
 type Query struct {
 	// Where holds the AND terms that a group's cells must meet.
 	Where []*expr.Expr
 	// Keys are the expressions to group by. With none there is always one group.
 	Keys     []*expr.Expr
 	Measures []Measure
+
+	// full applies every join. lean leaves out the LEFT joins of which nothing is
+	// read, and is right as long as none of their dims holds a key twice.
+	full, lean *plan
 }
 
 // Measure is one of the view's aggregates, as a Query wants it.

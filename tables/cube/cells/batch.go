@@ -1,0 +1,131 @@
+package cells
+
+import (
+	"slices"
+
+	"straum/tables/cube/radix"
+	"straum/tables/cube/tally"
+)
+
+// Batch is unsorted cells, unpacked, on their way to a Reducer. It belongs to
+// one goroutine.
+//
+// A cell is added by appending to every key column. Its amounts are zero until
+// they are set.
+type Batch struct {
+	Keys [][]int64
+	// Negate has the Reducer give the opposite of the batch's sum.
+	Negate bool
+
+	lanes []*BatchLane
+	lists []*BatchList
+	// listBytes counts the encoded lists that the batch refers to.
+	listBytes int
+}
+
+// BatchLane is a lane of a Batch. Cells past its end are zero.
+type BatchLane struct {
+	id      ID
+	amounts []int64
+}
+
+// BatchList is a list of each cell of a Batch: a single entry, or one that is
+// already encoded. Cells past the end of either have none.
+type BatchList struct {
+	id      ID
+	entries []radix.Item
+	encoded []tally.Encoded
+}
+
+// Len returns the number of cells.
+func (b *Batch) Len() int { return len(b.Keys[0]) }
+
+// Reset empties b, and gives it keys of the given width. Its lanes and lists
+// stay valid.
+func (b *Batch) Reset(width int) {
+	b.Keys = slices.Grow(b.Keys[:0], width)[:width]
+	for i := range b.Keys {
+		b.Keys[i] = b.Keys[i][:0]
+	}
+	for _, lane := range b.lanes {
+		lane.amounts = lane.amounts[:0]
+	}
+	for _, list := range b.lists {
+		clear(list.encoded)
+		list.entries, list.encoded = list.entries[:0], list.encoded[:0]
+	}
+	b.listBytes = 0
+}
+
+// Lane returns the lane of the given ID, making it if need be.
+func (b *Batch) Lane(id ID) *BatchLane {
+	i, found := slices.BinarySearchFunc(b.lanes, id, func(l *BatchLane, id ID) int { return int(l.id) - int(id) })
+	if !found {
+		b.lanes = slices.Insert(b.lanes, i, &BatchLane{id: id})
+	}
+	return b.lanes[i]
+}
+
+// List returns the list of the given ID, making it if need be.
+func (b *Batch) List(id ID) *BatchList {
+	i, found := slices.BinarySearchFunc(b.lists, id, func(l *BatchList, id ID) int { return int(l.id) - int(id) })
+	if !found {
+		b.lists = slices.Insert(b.lists, i, &BatchList{id: id})
+	}
+	return b.lists[i]
+}
+
+// Set gives an amount to a cell that comes after all those set so far.
+func (l *BatchLane) Set(cell int, amount int64) { l.amounts = append(padded(l.amounts, cell), amount) }
+
+// Set gives one entry to a cell that comes after all those set so far.
+func (l *BatchList) Set(cell int, value, count int64) {
+	l.entries = append(padded(l.entries, cell), radix.Item{Key: value, Payload: count})
+}
+
+// padded extends s to n elements with zeros.
+func padded[T any](s []T, n int) []T {
+	if len(s) < n {
+		return append(s, make([]T, n-len(s))...)
+	}
+	return s
+}
+
+// Copy adds some cells as they are.
+func (b *Batch) Copy(span Span) {
+	if span.From == span.To {
+		return
+	}
+	places := everyPlace[span.From:span.To]
+	for k := range span.Keys {
+		b.Keys[k] = span.Keys[k].Gather(b.Keys[k], places)
+	}
+	b.CopyAmounts(span.Segment, places, nil)
+}
+
+// CopyAmounts gives the last len(places) cells the amounts of those cells of a
+// segment. It leaves out the lists for which wanted, if not nil, is false.
+func (b *Batch) CopyAmounts(src *Segment, places []int32, wanted func(ID) bool) {
+	first := b.Len() - len(places)
+	for i := range src.Lanes {
+		lane := b.Lane(src.Lanes[i].ID)
+		lane.amounts = src.Lanes[i].Gather(padded(lane.amounts, first), places)
+	}
+	for i := range src.Lists {
+		lists := &src.Lists[i]
+		if wanted != nil && !wanted(lists.ID) {
+			continue
+		}
+		list := b.List(lists.ID)
+		list.encoded = padded(list.encoded, first)
+		for _, place := range places {
+			encoded := lists.At(int(place))
+			list.encoded = append(list.encoded, encoded)
+			b.listBytes += len(encoded)
+		}
+	}
+}
+
+// Holds reports whether b has the given number of cells, or lists that are as
+// much work.
+func (b *Batch) Holds(cells int) bool { return b.Len() >= cells || b.listBytes >= 64*cells }

@@ -1,0 +1,133 @@
+package cells
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"straum/tables/cube/tally"
+)
+
+// entry names one amount of a cell: a lane, or one value's count in a list.
+type entry struct {
+	key   [3]int64
+	id    ID
+	list  bool
+	value int64
+}
+
+type contents map[entry]int64
+
+func (c contents) add(e entry, n int64) {
+	if c[e] += n; c[e] == 0 {
+		delete(c, e)
+	}
+}
+
+func contentsOf(t *testing.T, runs ...Run) contents {
+	t.Helper()
+	all := contents{}
+	for _, run := range runs {
+		var previous []int64
+		for _, s := range run.Segments {
+			for cell := range s.Len {
+				key := [3]int64{s.Keys[0].At(cell), s.Keys[1].At(cell), s.Keys[2].At(cell)}
+				if slices.Compare(previous, key[:]) >= 0 {
+					t.Fatalf("key %v follows %v", key, previous)
+				}
+				previous = key[:]
+				all.addCell(s, cell, key)
+			}
+		}
+	}
+	return all
+}
+
+func (c contents) addCell(s *Segment, cell int, key [3]int64) {
+	for _, lane := range s.Lanes {
+		c.add(entry{key: key, id: lane.ID}, lane.At(cell))
+	}
+	for _, lists := range s.Lists {
+		var list tally.List
+		list.Open(lists.At(cell))
+		for i := range list.Len() {
+			c.add(entry{key, lists.ID, true, list.Value(i)}, list.Count(i))
+		}
+	}
+}
+
+// randomRun returns n random rows reduced, and adds them to want. Its keys start
+// near origin, and need more than one sort word if wide.
+func randomRun(random *rand.Rand, r *Reducer, want contents, n int, origin int64, wide bool) Run {
+	var b Batch
+	b.Reset(3)
+	for row := range n {
+		key := [3]int64{origin + random.Int64N(40), random.Int64N(30), random.Int64N(20)}
+		if wide {
+			key[1], key[2] = key[1]<<40, key[2]<<30
+		}
+		for k := range key {
+			b.Keys[k] = append(b.Keys[k], key[k])
+		}
+		sign, id, value := 1-2*random.Int64N(2), ID(random.IntN(3)), random.Int64N(9)
+		b.Lane(id).Set(row, sign)
+		b.List(id).Set(row, value, sign)
+		want.add(entry{key: key, id: id}, sign)
+		want.add(entry{key, id, true, value}, sign)
+	}
+	return r.Reduce(&b)
+}
+
+func TestStackAndPileHoldTheSumOfTheirChanges(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		var (
+			r     Reducer
+			stack Stack
+			pile  Pile
+		)
+		want := contents{}
+		for round := range int64(40) {
+			run := randomRun(random, &r, want, random.IntN(1<<random.IntN(16)), round*int64(seed%3)*25, seed >= 3)
+			stack = stack.Push(run, &r)
+			pile.Add(run, &r)
+		}
+		if !maps.Equal(contentsOf(t, stack...), want) || !maps.Equal(contentsOf(t, r.Merge(pile.Take()...)), want) {
+			t.Fatalf("seed %d: the cells differ from their changes", seed)
+		}
+		if len(stack) > 6 {
+			t.Errorf("seed %d: %d runs", seed, len(stack))
+		}
+	}
+}
+
+func TestBetweenYieldsExactlyItsRange(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	run := randomRun(random, new(Reducer), contents{}, 60_000, 0, false)
+	all := contentsOf(t, run)
+	for range 30 {
+		low, high := []int64{random.Int64N(44) - 2, random.Int64N(30)}, []int64{random.Int64N(44) - 2, random.Int64N(30)}
+		got, want := contents{}, maps.Clone(all)
+		maps.DeleteFunc(want, func(e entry, _ int64) bool {
+			return slices.Compare(e.key[:2], low) < 0 || slices.Compare(e.key[:2], high) > 0
+		})
+		for span := range run.Between(low, high) {
+			for cell := span.From; cell < span.To; cell++ {
+				got.addCell(span.Segment, cell, [3]int64{span.Keys[0].At(cell), span.Keys[1].At(cell), span.Keys[2].At(cell)})
+			}
+		}
+		if !maps.Equal(got, want) {
+			t.Fatalf("%v to %v: %d amounts, want %d", low, high, len(got), len(want))
+		}
+	}
+}
+
+func TestMergeSharesSegmentsThatOverlapNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var r Reducer
+	early, late := randomRun(random, &r, contents{}, 30_000, 0, false), randomRun(random, &r, contents{}, 30_000, 100, false)
+	if merged := r.Merge(late, early); !slices.Equal(merged.Segments, slices.Concat(early.Segments, late.Segments)) {
+		t.Error("the segments were rewritten")
+	}
+}

@@ -1,0 +1,287 @@
+package cube
+
+import (
+	"slices"
+	"unsafe"
+
+	"straum/tables/cube/cells"
+	"straum/tables/cube/measure"
+	"straum/tables/expr"
+	"straum/tables/spec"
+)
+
+// An outcome is what a factor makes of one combination of codes: unseen,
+// dropped, one part (the number of a tuple of outputs) plus firstPart, or the
+// complement of the number of a list of parts, for the rare combination that
+// matches several dim rows or fails.
+const (
+	unseen = iota
+	dropped
+	firstPart
+)
+
+const (
+	valueBytes = int(unsafe.Sizeof(expr.Value{}))
+	// entryBytes is about what an entry of a hashIndex takes, with one of an array.
+	entryBytes = 32
+	// selectedBytes is what a cell takes in the selections.
+	selectedBytes = 20
+	// chargeEvery is how many matches a join may make between charges.
+	chargeEvery = 4096
+)
+
+// failure is an error of the query's own expressions. It counts only if the
+// cells that meet it turn out to have rows, and no other factor drops them.
+// Their slot, and their part, is the complement of its number.
+type failure struct {
+	err  error
+	rows int64
+}
+
+// factorScan is a factor's state in one scan.
+type factorScan struct {
+	*factor
+	scan *scan
+
+	// A combination's id is the code of the factor's one axis, or else a number
+	// from combinations, which has an index for each further axis.
+	combinations []pairIndex
+	// outcomes is by id, and is all unseen but at the ids in seen.
+	outcomes []int32
+	seen     []int32
+	lists    [][]int32
+
+	parts tupleIndex
+	// slots numbers the pairs of a slot from the earlier factors and a part.
+	slots pairIndex
+
+	found []int32
+	tuple []expr.Value
+	keyer joinKeyer
+}
+
+func (f *factorScan) start(of *factor) {
+	f.factor = of
+	f.parts.reset(of.outputs)
+	f.combinations = slices.Grow(f.combinations[:0], len(of.axes))[:len(of.axes)]
+}
+
+func (f *factorScan) reset() {
+	for _, id := range f.seen {
+		f.outcomes[id] = unseen
+	}
+	for i := range f.combinations {
+		f.combinations[i].reset()
+	}
+	f.slots.reset()
+	f.factor, f.seen, f.lists = nil, f.seen[:0], nil
+}
+
+// identify returns the id of each selected cell's combination.
+func (f *factorScan) identify(l *layout, segment *cells.Segment) []int64 {
+	s, axes, places := f.scan, f.axes, f.scan.selected.places
+	limit := 1
+	switch {
+	case f.readsTime:
+		s.ids = l.firstBuckets(s.ids[:0], segment, places)
+		for i, bucket := range s.ids {
+			s.ids[i] = int64(s.stepOf(bucket))
+		}
+		limit = len(s.steps.all)
+	case len(axes) > 0:
+		s.ids = segment.Keys[l.column(axes[0])].Gather(s.ids[:0], places)
+		limit, axes = s.view.axisValues[axes[0]].Limit(), axes[1:]
+	default:
+		s.ids = append(s.ids[:0], make([]int64, len(places))...)
+	}
+	for k, axis := range axes {
+		s.codes = segment.Keys[l.column(axis)].Gather(s.codes[:0], places)
+		for i, code := range s.codes {
+			s.ids[i] = int64(f.combinations[k].number(int32(s.ids[i]), int32(code)))
+		}
+		limit = len(f.combinations[k].pairs)
+	}
+	f.outcomes = append(f.outcomes, make([]int32, max(0, limit-len(f.outcomes)))...)
+	return s.ids
+}
+
+// narrow drops and repeats the selected cells as the factor says, and leaves
+// each one's part in the scan's parts.
+func (f *factorScan) narrow(l *layout, segment *cells.Segment) {
+	s := f.scan
+	ids, seenBefore := f.identify(l, segment), len(f.seen)
+	outcomes, places := f.outcomes, s.selected.places[:len(ids)]
+	for i, id := range ids {
+		if outcomes[id] == unseen {
+			outcomes[id], f.seen = f.resolve(l, segment, int(places[i])), append(f.seen, int32(id))
+		}
+	}
+	if seen := len(f.seen) - seenBefore; seen > 0 {
+		s.charge(seen * (entryBytes + len(f.outputs)*valueBytes))
+	}
+	if len(f.lists) > 0 {
+		f.expand(ids)
+		return
+	}
+	s.parts = slices.Grow(s.parts[:0], len(ids))
+	slots, parts, kept := s.selected.slots[:len(ids)], s.parts[:len(ids)], 0
+	for i, id := range ids {
+		outcome := outcomes[id]
+		places[kept], slots[kept], parts[kept] = places[i], slots[i], outcome-firstPart
+		if outcome != dropped {
+			kept++
+		}
+	}
+	s.selected, s.parts = selection{places[:kept], slots[:kept]}, parts[:kept]
+}
+
+// expand is the general form of narrow's last step, for outcomes that are lists.
+func (f *factorScan) expand(ids []int64) {
+	s := f.scan
+	out := selection{s.spare.places[:0], s.spare.slots[:0]}
+	s.parts = s.parts[:0]
+	for i, id := range ids {
+		var parts []int32
+		switch outcome := f.outcomes[id]; {
+		case outcome >= firstPart:
+			parts = []int32{outcome - firstPart}
+		case outcome < 0:
+			parts = f.lists[^outcome]
+		}
+		if short := len(out.places) + len(parts) - cap(out.places); short > 0 && s.Reserve((short+cap(out.places)/4)*selectedBytes) != nil {
+			break
+		}
+		for _, part := range parts {
+			slot := s.selected.slots[i]
+			if part < 0 {
+				slot = part
+			}
+			out.places, out.slots, s.parts = append(out.places, s.selected.places[i]), append(out.slots, slot), append(s.parts, part)
+		}
+	}
+	s.selected, s.spare = out, s.selected
+}
+
+// group refines the selected cells' slots by their parts, and returns the number of slots.
+func (f *factorScan) group(grouped bool) int {
+	slots, parts := f.scan.selected.slots, f.scan.parts
+	if !grouped && len(f.scan.failures) == 0 {
+		copy(slots, parts)
+		return f.parts.index.len()
+	}
+	for i, slot := range slots {
+		switch {
+		case slot < 0:
+		case grouped:
+			slots[i] = f.slots.number(slot, parts[i])
+		default:
+			slots[i] = parts[i]
+		}
+	}
+	if grouped {
+		return len(f.slots.pairs)
+	}
+	return f.parts.index.len()
+}
+
+// resolve evaluates the factor on one cell, and returns the outcome.
+func (f *factorScan) resolve(l *layout, segment *cells.Segment, cell int) int32 {
+	s := f.scan
+	for _, field := range f.fields {
+		if origin := &s.view.def.Fields[field]; origin.Origin == spec.FromAxis {
+			s.fields[field] = s.view.axisValues[origin.Index].Value(segment.Keys[l.column(origin.Index)].At(cell))
+		} else {
+			s.fields[field] = s.view.timeline.start(s.firstHeld(l.firstBucket(segment, cell)))
+		}
+	}
+	f.found = f.found[:0]
+	f.join(f.joins)
+	switch {
+	case len(f.found) == 0:
+		return dropped
+	case len(f.found) == 1 && f.found[0] >= 0:
+		return f.found[0] + firstPart
+	default:
+		f.lists = append(f.lists, slices.Clone(f.found))
+		return ^int32(len(f.lists) - 1)
+	}
+}
+
+// join evaluates the factor on each row that the remaining joins make.
+func (f *factorScan) join(joins []factorJoin) {
+	s := f.scan
+	row := rowReader{env: &s.scope.Env}
+	if len(joins) == 0 {
+		f.evaluate(&row)
+		return
+	}
+	j, d := joins[0], s.view.dims[joins[0].Dim]
+	rows := d.find(f.keyer.key(j.Key, &row))
+	switch {
+	case row.fault != nil:
+		f.record(s.failure(row.fault))
+	case j.Kind == spec.SemiJoin || j.Kind == spec.AntiJoin:
+		if len(rows) > 0 == (j.Kind == spec.SemiJoin) {
+			f.join(joins[1:])
+		}
+	case len(rows) == 0 && j.Kind == spec.LeftJoin:
+		for _, field := range j.fields {
+			s.fields[field] = expr.Value{}
+		}
+		f.join(joins[1:])
+	default:
+		for ; len(rows) > 0; rows = rows[d.width:] {
+			for _, field := range j.fields {
+				s.fields[field] = d.value(rows, s.view.def.Fields[field].Index)
+			}
+			for n := rows[0]; n > 0 && s.err == nil; n-- {
+				f.join(joins[1:])
+			}
+		}
+	}
+}
+
+func (f *factorScan) evaluate(row *rowReader) {
+	for _, term := range f.terms {
+		if !row.read(term).Bool() && row.fault == nil {
+			return
+		}
+	}
+	f.tuple = f.tuple[:0]
+	for _, output := range f.outputs {
+		f.tuple = append(f.tuple, row.read(output))
+	}
+	switch {
+	case row.fault != nil:
+		f.record(f.scan.failure(row.fault))
+	case len(f.outputs) == 0:
+		f.record(0)
+	default:
+		f.record(f.parts.number(f.tuple))
+	}
+}
+
+func (f *factorScan) record(part int32) {
+	if f.found = append(f.found, part); len(f.found)%chargeEvery == 0 {
+		f.scan.charge(chargeEvery * selectedBytes)
+	}
+}
+
+// failure returns the part that stands for an error.
+func (s *scan) failure(err error) int32 {
+	s.failures = append(s.failures, failure{err: err})
+	return ^int32(len(s.failures) - 1)
+}
+
+// setFailedAside moves the rows of the cells that met an error to its count.
+func (s *scan) setFailedAside(segment *cells.Segment) {
+	kept := selection{s.selected.places[:0], s.selected.slots[:0]}
+	for i, slot := range s.selected.slots {
+		if place := s.selected.places[i]; slot < 0 {
+			s.failures[^slot].rows += segment.Amount(measure.Rows, int(place))
+		} else {
+			kept = selection{append(kept.places, place), append(kept.slots, slot)}
+		}
+	}
+	s.selected = kept
+}

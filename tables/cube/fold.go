@@ -1,0 +1,109 @@
+package cube
+
+import (
+	"straum/tables/cube/cells"
+	"straum/tables/cube/measure"
+	"straum/tables/expr"
+	"straum/tables/problem"
+)
+
+// viewDelta folds fact rows into a change to one view, in its natural layout.
+type viewDelta struct {
+	gatherer
+	view   *viewWriter
+	faults *cells.BatchList
+	inputs []inputFolder
+}
+
+type inputFolder struct {
+	input int
+	measure.Folder
+}
+
+func newViewDelta(w *viewWriter) *viewDelta {
+	d := &viewDelta{view: w}
+	d.init(w.natural.keyWidth(), &w.usage)
+	d.faults = d.batch.List(measure.Faults)
+	for i, input := range w.def.Inputs {
+		// count(*) needs nothing beside the rows.
+		if w.needs[i] != 0 || input.Filter != nil || input.Value.Op != expr.OpConst || input.Value.Value.IsNull() {
+			d.inputs = append(d.inputs, inputFolder{i, measure.NewFolder(&d.batch, i, input.Value.Type, w.needs[i], w.inputs[i])})
+		}
+	}
+	return d
+}
+
+// fold adds env's row, times sign. A row that makes an expression fail is kept,
+// with a null in that place and the first error among its cell's faults.
+func (d *viewDelta) fold(env *expr.Env, sign int64) {
+	w, def := d.view, d.view.def
+	var bucket int64
+	if def.Time != nil {
+		if bucket = w.timeline.bucketOf(env.Row[def.Time.Column], w.timeKind); bucket < w.horizon.Load() {
+			return
+		}
+	}
+	row := rowReader{env: env}
+	if def.Where != nil && !row.read(def.Where).Bool() && row.fault == nil {
+		return
+	}
+	keys := d.batch.Keys
+	cell := len(keys[0])
+	keys[0] = append(keys[0], bucket)
+	for i, axis := range def.Axes {
+		keys[1+i] = append(keys[1+i], w.axes[i].Code(row.read(axis)))
+	}
+	for i := range d.inputs {
+		folder := &d.inputs[i]
+		var v expr.Value
+		if input := &def.Inputs[folder.input]; input.Filter == nil || row.read(input.Filter).Bool() {
+			v = row.read(input.Value)
+		}
+		folder.Fold(cell, v, sign)
+	}
+	d.count(cell, sign)
+	if row.fault != nil {
+		d.faults.Set(cell, w.faults.Code(faultValue(row.fault)), sign)
+	}
+}
+
+// rowReader evaluates expressions on one row, and remembers the first failure.
+type rowReader struct {
+	env   *expr.Env
+	fault error
+}
+
+// read returns e's value, or NULL if it fails.
+func (r *rowReader) read(e *expr.Expr) expr.Value {
+	if e.Op == expr.OpColumn {
+		return r.env.Row[e.Index]
+	}
+	return r.compute(e)
+}
+
+func (r *rowReader) compute(e *expr.Expr) expr.Value {
+	v, err := e.Eval(r.env)
+	if err == nil {
+		return v
+	}
+	if r.fault == nil {
+		r.fault = err
+	}
+	return expr.Value{}
+}
+
+// sqlStateLen is the length of a problem.Code.
+const sqlStateLen = 5
+
+// faultValue is an error as a dictionary holds it.
+func faultValue(err error) expr.Value {
+	fault := problem.All(err)[0]
+	return expr.NewString(string(fault.Code) + fault.Message)
+}
+
+// faultOf is the error of an ask that covers a row with the given fault.
+func faultOf(fault expr.Value, view string) error {
+	text := fault.Str()
+	return problem.New(problem.Code(text[:sqlStateLen]), "%s", text[sqlStateLen:]).
+		WithHint("a row that this ask covers makes an expression of view %s fail: correct the row, or leave it out of the ask", view)
+}

@@ -1,0 +1,155 @@
+package measure
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+
+	"straum/tables/cube/cells"
+	"straum/tables/cube/dict"
+	"straum/tables/expr"
+)
+
+// Folder turns one input's values into the amounts of a batch's cells. It
+// belongs to the batch's goroutine.
+type Folder struct {
+	needs      Needs
+	kind       expr.Kind
+	fixedScale bool
+	coding     coding
+	dictionary *dict.Dictionary
+
+	batch        *cells.Batch
+	first        cells.ID
+	lanes        []*cells.BatchLane
+	values, rare *cells.BatchList
+}
+
+// NewFolder returns a Folder for an input of type t.
+func NewFolder(batch *cells.Batch, input int, t expr.Type, needs Needs, d *dict.Dictionary) Folder {
+	first := firstID(input)
+	return Folder{
+		needs: needs, kind: t.Kind, fixedScale: t.Kind != expr.Numeric || t.Precision > 0,
+		coding: codingOf(t), dictionary: d,
+		batch: batch, first: first, values: batch.List(first | valuesList), rare: batch.List(first | rareList),
+	}
+}
+
+// Fold gives the batch's newest cell the amounts of v, times sign.
+func (f *Folder) Fold(cell int, v expr.Value, sign int64) {
+	if v.IsNull() {
+		f.set(laneOf(skippedPart, 0, 0), cell, sign)
+		return
+	}
+	if f.needs&NeedValues != 0 {
+		f.values.Set(cell, f.coding.encode(v, f.dictionary), sign)
+	}
+	if f.needs&NeedSum != 0 && !f.sum(cell, v, sign) {
+		f.rare.Set(cell, f.dictionary.Code(v), sign)
+	}
+}
+
+// sum reports whether v fits the lanes.
+func (f *Folder) sum(cell int, v expr.Value, sign int64) bool {
+	coefficient, scale, small := v.Scaled()
+	switch {
+	case small && scale < scaleLimit:
+		f.countScale(cell, scale, sign)
+		f.sumShifted(cell, coefficient, scale, 0, sign)
+		return true
+	case f.kind.IsFloat():
+		return f.sumFloat(cell, v.Float(), sign)
+	case f.kind == expr.Interval:
+		// An interval's three fields take the places of three scales.
+		months, days, micros := v.Interval()
+		for field, n := range [...]int64{int64(months), int64(days), micros} {
+			f.sumShifted(cell, n, int32(field), 0, sign)
+		}
+		return true
+	default:
+		_, nonFinite := v.NonFinite()
+		return !nonFinite && f.sumBig(cell, v, sign)
+	}
+}
+
+func (f *Folder) countScale(cell int, scale int32, sign int64) {
+	if !f.fixedScale {
+		f.set(laneOf(scalePart, scale, 0), cell, sign)
+	}
+}
+
+func (f *Folder) sumFloat(cell int, x float64, sign int64) bool {
+	if x == 0 {
+		return true
+	}
+	const mantissaBits = 53
+	fraction, exponent := math.Frexp(x)
+	shift := exponent - mantissaBits - floatFloor
+	if shift < 0 || exponent > -floatFloor || math.IsNaN(x) || math.IsInf(x, 0) {
+		return false
+	}
+	f.sumShifted(cell, int64(fraction*(1<<mantissaBits)), 0, uint(shift), sign)
+	return true
+}
+
+// sumShifted adds n * 2^shift, and its square if that is needed.
+func (f *Folder) sumShifted(cell int, n int64, scale int32, shift uint, sign int64) {
+	magnitude, direction := uint64(n), sign
+	if n < 0 {
+		magnitude, direction = -magnitude, -sign
+	}
+	if shift == 0 && magnitude <= digitMask {
+		f.set(laneOf(sumPart, scale, 0), cell, n*sign)
+	} else {
+		f.spread(laneOf(sumPart, scale, 0), cell, 0, magnitude, shift, direction)
+	}
+	if f.needs&NeedSquares != 0 {
+		high, low := bits.Mul64(magnitude, magnitude)
+		f.spread(laneOf(squarePart, scale, 0), cell, high, low, 2*shift, sign)
+	}
+}
+
+// spread writes the digits of a 128-bit number times 2^shift, from lane l on.
+func (f *Folder) spread(l lane, cell int, high, low uint64, shift uint, sign int64) {
+	l += lane(shift / digitBits)
+	for shift %= digitBits; high|low != 0; l, shift = l+1, 0 {
+		f.set(l, cell, sign*int64(low<<shift&digitMask))
+		taken := digitBits - shift
+		high, low = high>>taken, low>>taken|high<<(64-taken)
+	}
+}
+
+func (f *Folder) sumBig(cell int, v expr.Value, sign int64) bool {
+	decimal := v.Decimal()
+	coefficient, scale := decimal.Coefficient(), -decimal.Exponent()
+	if scale >= scaleLimit || coefficient.BitLen() > valueDigits*digitBits {
+		return false
+	}
+	f.countScale(cell, scale, sign)
+	if f.needs&NeedSquares != 0 {
+		f.spreadBig(laneOf(squarePart, scale, 0), cell, new(big.Int).Mul(coefficient, coefficient), sign)
+	}
+	f.spreadBig(laneOf(sumPart, scale, 0), cell, coefficient, sign)
+	return true
+}
+
+// spreadBig writes the digits of n from lane l on, and uses n up.
+func (f *Folder) spreadBig(l lane, cell int, n *big.Int, sign int64) {
+	sign *= int64(n.Sign())
+	for n.Abs(n); n.Sign() != 0; l++ {
+		f.set(l, cell, sign*int64(n.Bits()[0]&digitMask))
+		n.Rsh(n, digitBits)
+	}
+}
+
+func (f *Folder) set(l lane, cell int, amount int64) {
+	if int(l) >= len(f.lanes) || f.lanes[l] == nil {
+		f.open(l)
+	}
+	f.lanes[l].Set(cell, amount)
+}
+
+func (f *Folder) open(l lane) {
+	f.lanes = append(f.lanes, make([]*cells.BatchLane, max(0, int(l)+1-len(f.lanes)))...)
+	f.lanes[l] = f.batch.Lane(f.first | cells.ID(l))
+}

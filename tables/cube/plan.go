@@ -1,0 +1,142 @@
+package cube
+
+import (
+	"slices"
+
+	"straum/tables/cube/measure"
+	"straum/tables/expr"
+	"straum/tables/spec"
+)
+
+// plan is how a Query is read from cells, whatever they hold.
+//
+// The query's joins, conditions and keys are split into factors that share no
+// axis. A factor is evaluated once for each combination of its axes' codes that
+// the scan meets; after that a cell costs it one look-up.
+type plan struct {
+	// needs is what a table must tell apart, and whether it must have values.
+	needs     layout
+	readsTime bool
+	pins      []pin
+	factors   []*factor
+	// outputs are the query's keys, then the distinct filters of its measures.
+	outputs []*expr.Expr
+	// filters holds the output that filters each measure, or -1.
+	filters []int
+	inputs  []inputNeeds
+	// omitted are the joins that the plan leaves out.
+	omitted []int
+}
+
+type inputNeeds struct {
+	read  bool
+	needs measure.Needs
+}
+
+// pin says that an axis equals one of some values, which read no field.
+type pin struct {
+	axis   int
+	values []*expr.Expr
+}
+
+// factor is the part of a query that depends on some axes, or the time, alone.
+type factor struct {
+	axes      []int
+	readsTime bool
+	// fields are those of the axes and the time.
+	fields []int
+	joins  []factorJoin
+	terms  []*expr.Expr
+	// outputs are the plan's outputs at the given places.
+	outputs []*expr.Expr
+	places  []int
+}
+
+type factorJoin struct {
+	*spec.Join
+	fields []int
+}
+
+// Prepare analyses a query on a view, for Scan and Explain.
+func Prepare(v *spec.View, q Query) *Query {
+	q.full, q.lean = newPlan(v, &q, true), newPlan(v, &q, false)
+	return &q
+}
+
+func newPlan(v *spec.View, q *Query, everyJoin bool) *plan {
+	p := &plan{outputs: slices.Clone(q.Keys), inputs: make([]inputNeeds, len(v.Inputs))}
+	for _, m := range q.Measures {
+		p.addMeasure(&v.Aggregates[m.Aggregate], m.Filter, len(q.Keys))
+	}
+	var terms []*expr.Expr
+	for _, term := range slices.Concat(expr.Terms(v.JoinedWhere), q.Where) {
+		found, exact := pinOf(v, term)
+		if found != nil {
+			p.pins = append(p.pins, *found)
+			p.needs.axes = append(p.needs.axes, found.axis)
+		}
+		if !exact {
+			terms = append(terms, term)
+		}
+	}
+	p.factors, p.omitted = factorise(v, terms, p.outputs, everyJoin)
+	for _, f := range p.factors {
+		p.needs.axes, p.readsTime = append(p.needs.axes, f.axes...), p.readsTime || f.readsTime
+	}
+	return p
+}
+
+func (p *plan) addMeasure(a *spec.Aggregate, filter *expr.Expr, keys int) {
+	input := &p.inputs[a.Input]
+	input.read, input.needs = true, input.needs|measure.NeedsOf(a)
+	p.needs.values = p.needs.values || input.needs&measure.NeedValues != 0
+
+	filter = expr.And(slices.Concat(expr.Terms(a.JoinedFilter), expr.Terms(filter))...)
+	if filter == nil {
+		p.filters = append(p.filters, -1)
+		return
+	}
+	place := slices.IndexFunc(p.outputs[keys:], func(e *expr.Expr) bool { return expr.Equal(e, filter) })
+	if place < 0 {
+		place, p.outputs = len(p.outputs)-keys, append(p.outputs, filter)
+	}
+	p.filters = append(p.filters, keys+place)
+}
+
+// pinOf returns the pin that a condition implies, if any, and whether the scan
+// applies that pin so exactly that the condition can be dropped.
+func pinOf(v *spec.View, term *expr.Expr) (found *pin, exact bool) {
+	if term.Op != expr.OpCall || term.Name != "=" && term.Name != "in" && term.Name != "= any" {
+		return nil, false
+	}
+	column, values := term.Args[0], term.Args[1:]
+	if term.Name == "=" && !readsField(column) {
+		column, values = term.Args[1], term.Args[:1]
+	}
+	if column.Name == "cast" && column.Op == expr.OpCall && column.Type.Kind == expr.Text && column.Args[0].Type.Kind == expr.Varchar {
+		column = column.Args[0]
+	}
+	if column.Op != expr.OpColumn || v.Fields[column.Index].Origin != spec.FromAxis || slices.ContainsFunc(values, readsField) {
+		return nil, false
+	}
+	// A dictionary finds a value only in its own form, and a numeric may come at any scale.
+	if column.Type.Kind == expr.Numeric || !measure.HasOneForm(column.Type) {
+		return nil, false
+	}
+	return &pin{v.Fields[column.Index].Index, values}, term.Name == "="
+}
+
+func readsField(e *expr.Expr) bool { return len(fieldsOf(e)) > 0 }
+
+func fieldsOf(exprs ...*expr.Expr) []int {
+	var fields []int
+	for _, e := range exprs {
+		e.Walk(func(node *expr.Expr) bool {
+			if node.Op == expr.OpColumn {
+				fields = append(fields, node.Index)
+			}
+			return true
+		})
+	}
+	return fields
+}

@@ -1,0 +1,205 @@
+// Package cube owns the aggregates of a spec's views, in memory. It knows
+// neither PostgreSQL's protocols nor the SQL engine.
+//
+// Row changes are folded into a Delta. Store.Apply adds deltas to the views and
+// dims, and returns an immutable Snapshot that shares all it can with the last.
+// View.Scan reads a snapshot with no lock, from the smallest rollups that can
+// answer, and joins the dims as it goes: a change to a dim touches no cell.
+package cube
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"straum/tables/expr"
+	"straum/tables/spec"
+)
+
+// Store is the writer's side of a spec's views and dims. It belongs to one
+// goroutine, except where a method says otherwise.
+type Store struct {
+	model *spec.Model
+	views []*viewWriter
+	dims  []*dimWriter
+	rows  []int
+	shop  workshop
+}
+
+// Snapshot is all views and dims after some whole transactions. It is immutable.
+type Snapshot struct {
+	model *spec.Model
+	views []View
+	dims  []*dim
+	rows  []int
+}
+
+// NewStore returns a Store whose tables are empty.
+func NewStore(model *spec.Model) *Store {
+	s := &Store{model: model, rows: make([]int, len(model.Tables))}
+	for _, def := range model.Views {
+		s.views = append(s.views, newViewWriter(def, model.Tables[def.Fact]))
+	}
+	for _, def := range model.Dims {
+		s.dims = append(s.dims, newDimWriter(def, model.Tables[def.Table]))
+	}
+	return s
+}
+
+// Apply adds the deltas, in order, and empties them. Every delta that holds
+// rows must be among them. After an error the Store is of no more use.
+func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
+	changes := 0
+	for _, d := range deltas {
+		changes += d.changes
+		for i, t := range d.tables {
+			if t.truncated {
+				s.rows[i] = 0
+			}
+			s.rows[i] += t.rows
+		}
+	}
+	if err := s.applyAll(deltas, changes > largeDelta); err != nil {
+		return nil, err
+	}
+	for _, d := range deltas {
+		d.reset()
+	}
+	return s.snapshot(), nil
+}
+
+// applyAll updates each view and dim: in parallel if the change is large, in
+// scratch space that is then let go.
+func (s *Store) applyAll(deltas []*Delta, large bool) error {
+	parts := len(s.views) + len(s.dims)
+	if !large {
+		var err error
+		for i := range parts {
+			err = errors.Join(err, s.applyPart(i, deltas, &s.shop))
+		}
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range parts {
+		group.Go(func() error { return s.applyPart(i, deltas, new(workshop)) })
+	}
+	return group.Wait()
+}
+
+// applyPart updates the i'th of the views and then the dims.
+func (s *Store) applyPart(i int, deltas []*Delta, shop *workshop) error {
+	var c change
+	if i < len(s.views) {
+		for _, d := range deltas {
+			d.views[i].moveTo(&c, &shop.reducer)
+		}
+		return s.views[i].apply(&c, shop)
+	}
+	i -= len(s.views)
+	for _, d := range deltas {
+		d.dims[i].moveTo(&c, &shop.reducer)
+	}
+	return s.dims[i].apply(&c, &shop.reducer)
+}
+
+func (s *Store) snapshot() *Snapshot {
+	snapshot := &Snapshot{
+		model: s.model,
+		views: make([]View, len(s.views)),
+		dims:  make([]*dim, len(s.dims)),
+		rows:  slices.Clone(s.rows),
+	}
+	for i, w := range s.dims {
+		snapshot.dims[i] = w.published
+	}
+	for i, w := range s.views {
+		snapshot.views[i] = View{viewState: w.published, def: w.def, dims: snapshot.dims}
+	}
+	return snapshot
+}
+
+// Expire moves the horizon of each view that keeps only part of the past, and
+// reports whether one moved. The next Apply drops what lies before it. Any
+// goroutine may call it, one at a time.
+func (s *Store) Expire(now time.Time) bool {
+	moved := false
+	for _, w := range s.views {
+		if w.keep == 0 {
+			continue
+		}
+		if horizon := w.timeline.bucketOf(expr.NewTime(now.Add(-w.keep)), expr.Timestamp); horizon > w.horizon.Load() {
+			w.horizon.Store(horizon)
+			moved = true
+		}
+	}
+	return moved
+}
+
+// Horizon says which rows of a table no view needs: those whose column is null
+// or before from, a value of that column's type. If from is NULL, all are needed.
+func (s *Store) Horizon(table int) (column int, from expr.Value) {
+	if slices.ContainsFunc(s.model.Dims, func(d *spec.Dim) bool { return d.Table == table }) {
+		return 0, expr.Value{}
+	}
+	for _, w := range s.views {
+		if w.def.Fact != table {
+			continue
+		}
+		horizon := w.horizon.Load()
+		if !finite(horizon) || !from.IsNull() && column != w.def.Time.Column {
+			return 0, expr.Value{}
+		}
+		start := w.timeline.start(horizon).Int()
+		if w.timeKind == expr.Date {
+			start = floorDiv(start, secondsPerDay*microsPerSecond)
+		}
+		if from.IsNull() || start < from.Int() {
+			column, from = w.def.Time.Column, expr.NewInt(start)
+		}
+	}
+	return column, from
+}
+
+// Bytes returns the memory held, by deltas too, and names what holds most of
+// it. Any goroutine may call it.
+func (s *Store) Bytes() (total int, largest string) {
+	most := -1
+	for _, w := range s.views {
+		bytes := w.bytes()
+		if total += bytes; bytes > most {
+			most, largest = bytes, w.describe()
+		}
+	}
+	for _, w := range s.dims {
+		bytes := w.bytes()
+		if total += bytes; bytes > most {
+			most, largest = bytes, fmt.Sprintf("dim %s, with %d keys", w.name, w.dictionaries[0].Len())
+		}
+	}
+	return total, largest
+}
+
+// Relabel takes a model that differs only in that enums have gained labels.
+func (s *Store) Relabel(model *spec.Model) {
+	s.model = model
+	for i, w := range s.views {
+		w.def = model.Views[i]
+	}
+	for i, w := range s.dims {
+		w.def = model.Dims[i]
+	}
+}
+
+// Model returns the definitions of the snapshot's views.
+func (s *Snapshot) Model() *spec.Model { return s.model }
+
+// View returns the i'th of the model's views.
+func (s *Snapshot) View(i int) *View { return &s.views[i] }
+
+// DimRows returns the number of rows of a table that some view joins.
+func (s *Snapshot) DimRows(table int) int { return s.rows[table] }

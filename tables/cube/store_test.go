@@ -1,0 +1,151 @@
+package cube
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"straum/tables/expr"
+	"straum/tables/problem"
+)
+
+func TestSumsAreExactAndUndone(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT sum(qty) q, sum(free) s, avg(free) a, var_samp(free) v, sum(ms) m FROM sales`)
+	q := f.query("", nil, "q", "s", "a", "v", "m")
+	sale := func(qty int64, free string, ms float64) row {
+		return row{"qty": expr.NewInt(qty), "free": f.parse(expr.Numeric, free), "ms": expr.NewFloat(ms)}
+	}
+	f.insert("sales", sale(math.MaxInt64, "1.5", 0.1))
+	f.insert("sales", sale(math.MaxInt64, "2", 0.2))
+	const two = "18446744073709551614 3.5 1.75 0.125 0.30000000000000004"
+	f.expect(q, two)
+
+	huge := "1" + strings.Repeat("0", 100)
+	for _, c := range []struct {
+		passing row
+		want    string
+	}{
+		{sale(math.MinInt64, "NaN", math.Inf(-1)), "9223372036854775806 NaN NaN NaN -Infinity"},
+		{sale(0, "0.250", 1e300), "18446744073709551614 3.750 1.25 0.8125 1e+300"},
+		{sale(1, "Infinity", 1e-300), "18446744073709551615 Infinity Infinity NaN 0.30000000000000004"},
+	} {
+		f.insert("sales", c.passing)
+		f.expect(q, c.want)
+		f.delete("sales", c.passing)
+		f.expect(q, two)
+	}
+	f.insert("sales", sale(0, huge, 0))
+	f.expect(f.query("", nil, "s"), huge[:len(huge)-1]+"3.5")
+
+	f.delta.Truncate(f.table("sales"))
+	f.expect(q, "null null null null null")
+}
+
+func TestPrintedAverages(t *testing.T) {
+	for _, c := range []struct {
+		sum, rows int
+		want      string
+	}{
+		{2, 3, "0.6667"}, {-2, 3, "-0.6667"}, {10, 4, "2.5"}, {0, 7, "0"},
+		{33, 32, "1.0312"}, {35, 32, "1.0938"}, {1, 3000, "0.0003333"}, {1, 64, "0.01562"},
+		{math.MaxInt64, 2, "4611686018427387903.5"},
+	} {
+		f := newFixture(t, `CREATE VIEW v AS SELECT avg(qty) a FROM sales`)
+		f.insert("sales", row{"qty": integer(c.sum)})
+		for range c.rows - 1 {
+			f.insert("sales", row{"qty": integer(0)})
+		}
+		f.expect(f.query("", nil, "a"), c.want)
+	}
+}
+
+func TestAFailingRowSpoilsOnlyTheAsksThatCoverIt(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT tenant, sum(10 / qty) s FROM sales GROUP BY 1`)
+	bad := row{"tenant": integer(0), "qty": integer(0)}
+	f.insert("sales", row{"tenant": integer(2), "qty": integer(5)})
+	f.insert("sales", bad)
+	f.expect(f.query("tenant > 0", nil, "s"), "2")
+	for _, q := range []*Query{f.query("", nil, "s"), f.query("", []string{"4 / tenant"})} {
+		if _, err := f.apply().Scan(q, Scope{}); err == nil || problem.All(err)[0].Code != problem.DivisionByZero {
+			t.Fatalf("got %v, want a division by zero", err)
+		}
+	}
+	f.delete("sales", bad)
+	f.expect(f.query("", []string{"4 / tenant"}, "s"), "2 2")
+}
+
+func TestRemovingARowThatIsNotThereFails(t *testing.T) {
+	for _, table := range []string{"sales", "shops"} {
+		f := newFixture(t, salesView)
+		f.insert(table, row{"id": integer(1), "tenant": integer(1)})
+		f.apply()
+		f.delete(table, row{"id": integer(2), "tenant": integer(2)})
+		if _, err := f.store.Apply(f.delta); err == nil || problem.All(err)[0].Code != problem.Corrupt {
+			t.Errorf("%s: got %v", table, err)
+		}
+	}
+}
+
+func TestMemoryFollowsTheRowsThatRemain(t *testing.T) {
+	f := newFixture(t, salesView)
+	sale := func(i int) row {
+		return row{"at": expr.NewInt(int64(i) * hour), "kind": expr.NewString(fmt.Sprint(i)), "buyer": expr.NewString(fmt.Sprint(i)), "shop": integer(i)}
+	}
+	const held = 1000
+	var settled int
+	for i := range 40 * held {
+		f.insert("sales", sale(i))
+		f.insert("shops", row{"id": integer(i), "city": sale(i)["kind"]})
+		if i >= held {
+			f.delete("sales", sale(i-held))
+			f.delete("shops", row{"id": integer(i - held), "city": sale(i - held)["kind"]})
+		}
+		if i%100 == 99 {
+			f.apply()
+		}
+		if i == 3*held {
+			settled, _ = f.store.Bytes()
+		}
+	}
+	if bytes, largest := f.store.Bytes(); bytes > 2*settled || !strings.Contains(largest, "view v") {
+		t.Errorf("%d bytes grew to %d, mostly in %s", settled, bytes, largest)
+	}
+	f.expect(f.query("kind = '39999'", []string{"city"}, "n", "buyers"), "39999 1 1")
+	if stats := f.apply().Stats(); stats.From.Int() != 39*held*hour || stats.To.Int() != 40*held*hour {
+		t.Errorf("the range is %v to %v", stats.From.Time(), stats.To.Time())
+	}
+}
+
+func TestKeepDropsOldBuckets(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v WITH (keep = '10 days') AS
+		SELECT date_trunc('hour', at) AS bucket, count(*) n, min(qty) least FROM sales GROUP BY 1`)
+	q, now := f.query("", nil, "n", "least"), expr.NewInt(100*day).Time()
+	sale := func(h int) row { return row{"at": expr.NewInt(int64(h) * hour), "qty": integer(h)} }
+	f.store.Expire(now)
+	for h := range 2400 {
+		f.insert("sales", sale(h))
+	}
+	f.expect(q, "240 2160")
+	before := f.apply().Stats().Bytes
+
+	if f.store.Expire(now.Add(59*time.Minute)) || !f.store.Expire(now.Add(230*time.Hour)) {
+		t.Fatal("the horizon must move by whole buckets")
+	}
+	f.delete("sales", sale(2200))
+	f.expect(q, "10 2390")
+	if _, from := f.store.Horizon(0); from.Int() != 2390*hour || f.apply().Stats().Bytes >= before {
+		t.Errorf("the horizon is %v, and %d bytes became %d", from.Time(), before, f.apply().Stats().Bytes)
+	}
+}
+
+func TestChargeEndsAScan(t *testing.T) {
+	f := newFixture(t, salesView)
+	f.insert("sales", row{"tenant": integer(1)})
+	spent := errors.New("spent")
+	if _, err := f.apply().Scan(f.query("", []string{"tenant"}, "n"), Scope{Charge: func(int) error { return spent }}); !errors.Is(err, spent) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,225 @@
+package tally
+
+import (
+	"math"
+	"math/bits"
+	"sort"
+)
+
+const (
+	// shortList is the length under which a list is cheaper to merge than to search.
+	shortList = 48
+	// searchCost is about how many entries can be merged in the time of one search.
+	searchCost = 16
+	// bytesPerMergedEntry is the scratch space that merging takes.
+	bytesPerMergedEntry = 56
+)
+
+// Sum answers questions about the sum of several lists, merging them only
+// where it has to. The sum must have no negative count, and all but Merged and
+// Distinct need it not to be empty. A Sum belongs to one goroutine.
+type Sum struct {
+	parts   []Encoded
+	windows []window
+	merger  Merger
+	merged  []byte
+	seen    []uint64
+
+	budget Budget
+	// reserved is the most entries that the budget has allowed.
+	reserved int
+}
+
+// Budget is told the bytes that are about to be taken, and may refuse them.
+type Budget interface{ Reserve(bytes int) error }
+
+// window is the part of a list in which a search goes on.
+type window struct {
+	List
+	from, to, cut int
+}
+
+// Reset empties the sum.
+func (s *Sum) Reset() {
+	clear(s.parts)
+	clear(s.windows)
+	s.parts, s.windows = s.parts[:0], s.windows[:0]
+}
+
+// Limit has merges take their scratch space from a budget.
+func (s *Sum) Limit(b Budget) { s.budget, s.reserved = b, 0 }
+
+// Empty reports whether no list has been added.
+func (s *Sum) Empty() bool { return len(s.parts) == 0 }
+
+// Add adds a list, which must stay unchanged until Reset.
+func (s *Sum) Add(part Encoded) { s.parts = append(s.parts, part) }
+
+// Merged returns the sum as one list, valid until Reset.
+func (s *Sum) Merged() (*List, error) {
+	if err := s.open(math.MaxInt); err != nil {
+		return nil, err
+	}
+	if len(s.windows) == 0 {
+		s.windows = append(s.windows, window{})
+	}
+	return &s.windows[0].List, nil
+}
+
+// open fills windows with the parts, after merging those shorter than limit
+// into one, which comes last.
+func (s *Sum) open(limit int) error {
+	s.windows = s.windows[:0]
+	if len(s.parts) == 1 {
+		limit = 0
+	}
+	merging := 0
+	for _, part := range s.parts {
+		n := encodedLen(part)
+		if n >= limit {
+			s.openWindow(part)
+			continue
+		}
+		if merging += n; merging > s.reserved && s.budget != nil {
+			if err := s.budget.Reserve((merging + merging/4 - s.reserved) * bytesPerMergedEntry); err != nil {
+				return err
+			}
+			s.reserved = merging + merging/4
+		}
+		s.merger.AddList(part, 1)
+	}
+	s.merged = s.merger.Append(s.merged[:0])
+	s.openWindow(s.merged)
+	return nil
+}
+
+func (s *Sum) openWindow(part Encoded) {
+	if len(part) > 0 {
+		s.windows = append(s.windows, window{})
+		s.windows[len(s.windows)-1].Open(part)
+	}
+}
+
+// At returns the value of the given rank, from 0, among the total counted.
+func (s *Sum) At(rank, total int64) (int64, error) {
+	if rank == 0 || rank == total-1 {
+		if least, greatest, signed := s.bounds(); !signed && rank == 0 {
+			return least, nil
+		} else if !signed {
+			return greatest, nil
+		}
+	}
+	if err := s.open(shortList); err != nil {
+		return 0, err
+	}
+	if len(s.windows) == 1 {
+		list := &s.windows[0].List
+		return list.Value(sort.Search(list.len-1, func(i int) bool { return list.before(i+1) > rank })), nil
+	}
+	return s.bisect(rank), nil
+}
+
+// bounds returns the extremes of the parts. They are the sum's own unless some
+// part is signed.
+func (s *Sum) bounds() (least, greatest int64, signed bool) {
+	least, greatest = math.MaxInt64, math.MinInt64
+	var list List
+	for _, part := range s.parts {
+		list.Open(part)
+		least, greatest = min(least, list.Value(0)), max(greatest, list.Value(list.len-1))
+		signed = signed || list.signed()
+	}
+	return least, greatest, signed
+}
+
+// bisect finds the least value up to which more than rank are counted, by
+// halving the range of values and searching each list for the middle.
+func (s *Sum) bisect(rank int64) int64 {
+	for i := range s.windows {
+		s.windows[i].from, s.windows[i].to = 0, s.windows[i].len
+	}
+	for {
+		low, high := int64(math.MaxInt64), int64(math.MinInt64)
+		for i := range s.windows {
+			if w := &s.windows[i]; w.from < w.to {
+				low, high = min(low, w.Value(w.from)), max(high, w.Value(w.to-1))
+			}
+		}
+		if low >= high {
+			return low
+		}
+		middle, counted := low+int64(uint64(high-low)/2), int64(0)
+		for i := range s.windows {
+			w := &s.windows[i]
+			w.cut = w.values.Search(w.from, w.to, middle)
+			counted += w.before(w.cut)
+		}
+		for i := range s.windows {
+			if w := &s.windows[i]; counted > rank {
+				w.to = w.cut
+			} else {
+				w.from = w.cut
+			}
+		}
+	}
+}
+
+// Distinct returns the number of values whose count is not zero.
+func (s *Sum) Distinct() (int64, error) {
+	longest, entries := 0, 0
+	for _, part := range s.parts {
+		n := encodedLen(part)
+		longest, entries = max(longest, n), entries+n
+	}
+	if (entries-longest)*searchCost < longest {
+		return s.distinctBesideLongest(longest)
+	}
+	least, greatest, signed := s.bounds()
+	if span := uint64(greatest - least); !signed && entries > 0 && span/64 < uint64(entries) {
+		return s.distinctByBitmap(least, int(span/64)+1), nil
+	}
+	list, err := s.Merged()
+	if err != nil {
+		return 0, err
+	}
+	return int64(list.len), nil
+}
+
+// distinctBesideLongest corrects the longest part's length by the few other entries.
+func (s *Sum) distinctBesideLongest(longest int) (int64, error) {
+	if err := s.open(longest); err != nil {
+		return 0, err
+	}
+	distinct := int64(longest)
+	if len(s.windows) == 1 {
+		return distinct, nil
+	}
+	long, others := &s.windows[0], &s.windows[1]
+	for i := range others.len {
+		switch count := long.countOf(others.Value(i)); {
+		case count == 0:
+			distinct++
+		case count+others.Count(i) == 0:
+			distinct--
+		}
+	}
+	return distinct, nil
+}
+
+func (s *Sum) distinctByBitmap(least int64, words int) int64 {
+	s.seen = append(s.seen[:0], make([]uint64, words)...)
+	seen := s.seen
+	var list List
+	for _, part := range s.parts {
+		list.Open(part)
+		for i := range list.len {
+			place := uint64(list.Value(i) - least)
+			seen[place/64] |= 1 << (place % 64)
+		}
+	}
+	distinct := 0
+	for _, word := range seen {
+		distinct += bits.OnesCount64(word)
+	}
+	return int64(distinct)
+}

@@ -1,0 +1,67 @@
+package tally
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// randomParts returns lists of many lengths, some of which take away from
+// earlier ones, and what they add up to.
+func randomParts(random *rand.Rand) ([]Encoded, map[int64]int64) {
+	var merger Merger
+	var parts []Encoded
+	var held []int64
+	counts, shift, removing := map[int64]int64{}, random.IntN(62), random.IntN(2) == 0
+	for range 1 + random.IntN(6) {
+		for range 1 + random.IntN(1<<random.IntN(11)) {
+			value, count := int64(random.Uint64())>>shift, int64(1)
+			if removing && len(held) > 0 && random.IntN(3) == 0 {
+				i := random.IntN(len(held))
+				value, count = held[i], -1
+				held = slices.Delete(held, i, i+1)
+			} else {
+				held = append(held, value)
+			}
+			merger.Add(value, count)
+			counts[value] += count
+		}
+		if part := merger.Append(nil); len(part) > 0 {
+			parts = append(parts, part)
+		}
+	}
+	maps.DeleteFunc(counts, func(_, count int64) bool { return count == 0 })
+	return parts, counts
+}
+
+func TestSumAgreesWithAMap(t *testing.T) {
+	var sum Sum
+	for seed := range uint64(600) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		parts, counts := randomParts(random)
+		sum.Reset()
+		for _, part := range parts {
+			sum.Add(part)
+		}
+		if got, _ := sum.Distinct(); got != int64(len(counts)) {
+			t.Fatalf("seed %d: %d distinct, want %d", seed, got, len(counts))
+		}
+		merged, _ := sum.Merged()
+		var ranked []int64
+		for i, value := range slices.Sorted(maps.Keys(counts)) {
+			if merged.Value(i) != value || merged.Count(i) != counts[value] {
+				t.Fatalf("seed %d: entry %d is %d x %d, want %d x %d", seed, i, merged.Value(i), merged.Count(i), value, counts[value])
+			}
+			ranked = append(ranked, slices.Repeat([]int64{value}, int(counts[value]))...)
+		}
+		if len(ranked) == 0 {
+			continue
+		}
+		for _, rank := range []int{0, len(ranked) - 1, len(ranked) / 2, random.IntN(len(ranked))} {
+			if got, _ := sum.At(int64(rank), int64(len(ranked))); got != ranked[rank] {
+				t.Fatalf("seed %d: rank %d of %d is %d, want %d", seed, rank, len(ranked), got, ranked[rank])
+			}
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package cube
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"straum/tables/cube/dict"
+	"straum/tables/expr"
+	"straum/tables/spec"
+)
+
+// View is one view in a Snapshot. It is safe for concurrent use.
+type View struct {
+	*viewState
+	def  *spec.View
+	dims []*dim
+}
+
+// viewState is a view's cells. A cell's true amounts are those in any one table
+// plus those in recent.
+type viewState struct {
+	timeline timeline
+	// natural is the layout of changes: single buckets, and the axes in order.
+	natural layout
+	// tables holds the finest cells first, then the rollups.
+	tables []table
+	recent table
+
+	axisValues, inputValues []*dict.Version
+	faultValues             *dict.Version
+
+	cells, heldBytes int
+	// No finite bucket lies outside [least, greatest], and none at all before first.
+	least, greatest, first int64
+	// nonFinite holds if some row's time has ever been null or infinite.
+	nonFinite bool
+}
+
+// Scan runs a prepared query.
+func (v *View) Scan(q *Query, scope Scope) (Groups, error) {
+	for _, join := range v.def.Joins {
+		if fault := v.dims[join.Dim].fault(); !fault.IsNull() {
+			return Groups{}, faultOf(fault, v.def.Name)
+		}
+	}
+	s := newScan(v, v.planFor(q), scope)
+	var groups Groups
+	err := s.run(v.bucketRange(scope))
+	if err == nil {
+		groups, err = s.finish(q)
+	}
+	s.release()
+	return groups, err
+}
+
+func (v *View) planFor(q *Query) *plan {
+	for _, join := range q.lean.omitted {
+		if v.dims[v.def.Joins[join].Dim].repeats > 0 {
+			return q.full
+		}
+	}
+	return q.lean
+}
+
+// bucketRange returns the buckets [from, to) that a scope covers.
+func (v *View) bucketRange(scope Scope) (from, to int64) {
+	from, to = minusInfinity, plusInfinity+1
+	switch {
+	case !scope.From.IsNull():
+		from = v.timeline.bucketFrom(scope.From.Int())
+	case scope.To.IsNull():
+		from = nullBucket
+	}
+	if !scope.To.IsNull() {
+		to = v.timeline.bucketFrom(scope.To.Int())
+	}
+	return from, to
+}
+
+// Explain says which tables a scan would read, and how much of the time from each.
+func (v *View) Explain(q *Query, scope Scope) (string, error) {
+	s := newScan(v, v.planFor(q), scope)
+	defer s.release()
+	if err := s.choosePieces(v.bucketRange(scope)); err != nil {
+		return "", err
+	}
+	var reads []string
+	for i := range v.tables {
+		t, stretches := &v.tables[i], 0
+		for _, p := range s.pieces {
+			if p.table == t {
+				stretches++
+			}
+		}
+		if stretches > 0 {
+			reads = append(reads, fmt.Sprintf("%s (%d cells, ranges: %d)", v.describe(t), t.stack.Len(), stretches))
+		}
+	}
+	if len(reads) == 0 {
+		return "no cells", nil
+	}
+	slices.Reverse(reads)
+	return strings.Join(reads, ", "), nil
+}
+
+func (v *View) describe(t *table) string {
+	var description strings.Builder
+	if v.def.Time != nil {
+		fmt.Fprintf(&description, "%ds ", t.buckets*v.timeline.seconds)
+	}
+	if t == &v.tables[0] {
+		description.WriteString("cells")
+	} else {
+		description.WriteString("rollup")
+	}
+	separator := " by "
+	for _, axis := range t.axes {
+		description.WriteString(separator + v.def.Axes[axis].String())
+		separator = " and "
+	}
+	return description.String()
+}
+
+// Stats returns what the view holds.
+func (v *View) Stats() Stats {
+	stats := Stats{Cells: v.cells, Bytes: v.heldBytes}
+	if v.def.Time == nil || v.least > v.greatest {
+		return stats
+	}
+	// Deletes leave least and greatest too wide, so search within them.
+	span := int(v.greatest - v.least + 1)
+	from := v.least + int64(sort.Search(span, func(i int) bool { return v.holdsRows(v.least, v.least+int64(i)+1) }))
+	to := v.greatest + 1 - int64(sort.Search(span, func(i int) bool { return v.holdsRows(v.greatest-int64(i), v.greatest+1) }))
+	if from < to {
+		stats.From, stats.To = v.timeline.start(from), v.timeline.start(to)
+	}
+	return stats
+}
+
+// holdsRows reports whether any fact lies in the buckets [from, to).
+func (v *View) holdsRows(from, to int64) bool {
+	s := newScan(v, &plan{}, Scope{})
+	defer s.release()
+	return s.run(from, to) == nil && s.totals.rows(0) > 0
+}
+
+// Horizon returns the start of the first bucket kept, or NULL if all are.
+func (v *View) Horizon() expr.Value {
+	if !finite(v.first) {
+		return expr.Value{}
+	}
+	return v.timeline.start(v.first)
+}

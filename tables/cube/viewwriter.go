@@ -1,0 +1,224 @@
+package cube
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"straum/tables/cube/cells"
+	"straum/tables/cube/dict"
+	"straum/tables/cube/measure"
+	"straum/tables/expr"
+	"straum/tables/problem"
+	"straum/tables/spec"
+)
+
+const (
+	// Changes wait in one small run, which every scan reads, until it has this
+	// many cells or bytes. So a commit rewrites that run and no rollup.
+	recentCells = 128
+	recentBytes = 16 << 10
+	// The tables are chosen anew when the cells grow or shrink by this factor.
+	replanFactor = 4
+)
+
+// viewWriter keeps one view current.
+type viewWriter struct {
+	def *spec.View
+	viewState
+	published *viewState
+
+	name      string
+	axisNames []string
+	timeKind  expr.Kind
+	keep      time.Duration
+	// horizon is the first bucket that is still folded.
+	horizon atomic.Int64
+	// needs is by input.
+	needs []measure.Needs
+
+	axes, inputs []*dict.Dictionary
+	faults       *dict.Dictionary
+	usage        usage
+
+	rows         int64
+	plannedCells int
+	// deletes counts the rows removed since the dictionaries were swept.
+	deletes int
+}
+
+func newViewWriter(def *spec.View, fact *spec.Table) *viewWriter {
+	w := &viewWriter{
+		def: def, name: def.Name, needs: make([]measure.Needs, len(def.Inputs)),
+		axes: newDictionaries(len(def.Axes)), inputs: newDictionaries(len(def.Inputs)), faults: dict.New(),
+	}
+	w.timeline, w.natural.buckets, w.first = newTimeline(def.Time), 1, beforeEveryBucket
+	w.horizon.Store(beforeEveryBucket)
+	if def.Time != nil {
+		w.timeKind, w.keep = fact.Columns[def.Time.Column].Type.Kind, def.Time.Keep
+	}
+	for i, axis := range def.Axes {
+		w.natural.axes, w.axisNames = append(w.natural.axes, i), append(w.axisNames, axis.String())
+	}
+	for i := range def.Aggregates {
+		a := &def.Aggregates[i]
+		w.needs[a.Input] |= measure.NeedsOf(a)
+		w.natural.values = w.natural.values || w.needs[a.Input]&measure.NeedValues != 0
+	}
+	w.clear()
+	w.publish()
+	return w
+}
+
+func (w *viewWriter) clear() {
+	w.tables, w.recent = []table{{layout: w.natural}}, table{layout: w.natural}
+	w.cells, w.rows, w.plannedCells = 0, 0, 0
+	w.least, w.greatest, w.nonFinite = beyondEveryBucket, beforeEveryBucket, false
+}
+
+// apply adds a change, drops what has expired, and publishes the result.
+func (w *viewWriter) apply(c *change, shop *workshop) error {
+	horizon := w.horizon.Load()
+	if c.empty() && horizon == w.first {
+		return nil
+	}
+	if c.truncated {
+		w.deletes += int(w.rows)
+		w.clear()
+	}
+	w.deletes += c.deletes
+	if err := w.add(shop.reducer.Merge(c.runs...), shop); err != nil {
+		return err
+	}
+	if horizon != w.first {
+		if err := w.expire(horizon, shop); err != nil {
+			return err
+		}
+	}
+	// What follows reads the whole view, in scratch space that is not worth keeping.
+	if w.cells > replanFactor*max(w.plannedCells, smallTable) || w.cells < w.plannedCells/replanFactor {
+		shop = new(workshop)
+		w.flush(shop)
+		w.replan(shop)
+	}
+	if sweepPays(w.dictionaries(), w.deletes, w.bytes()) {
+		w.sweep(new(workshop))
+	}
+	w.publish()
+	return nil
+}
+
+// add adds a run in the natural layout.
+func (w *viewWriter) add(run cells.Run, shop *workshop) error {
+	if err := w.account(&run); err != nil {
+		return err
+	}
+	w.recent.stack = append(slices.Clone(w.recent.stack), run).Compact(&shop.reducer)
+	if w.recent.stack.Len() >= recentCells || w.recent.stack.Bytes() >= recentBytes {
+		w.flush(shop)
+	}
+	return nil
+}
+
+// flush moves the recent changes into every table. Each table's change is
+// rolled up from the smallest one made before it.
+func (w *viewWriter) flush(shop *workshop) {
+	changes := []table{w.recent}
+	w.tables, w.recent.stack = slices.Clone(w.tables), nil
+	for i := range w.tables {
+		t := &w.tables[i]
+		run := shop.project(smallestServing(changes, &t.layout), &t.layout)
+		changes = append(changes, table{t.layout, cells.Stack{run}})
+		t.stack = t.stack.Push(run, &shop.reducer)
+	}
+}
+
+// account counts the cells that a run is about to add and remove, and fails if
+// it removes rows that are not there.
+func (w *viewWriter) account(run *cells.Run) error {
+	wasEmpty := w.rows == 0
+	key, finestKey := make([]int64, w.natural.keyWidth()), []int64(nil)
+	for _, segment := range run.Segments {
+		for cell := range segment.Len {
+			added := segment.Amount(measure.Rows, cell)
+			if added == 0 {
+				continue
+			}
+			bucket, before := segment.Keys[0].At(cell), int64(0)
+			if !wasEmpty {
+				for i := range key {
+					key[i] = segment.Keys[i].At(cell)
+				}
+				finestKey = w.tables[0].appendKey(finestKey[:0], key)
+				before = w.recent.rowsAt(key) + w.tables[0].rowsAt(finestKey)
+			}
+			if before+added < 0 {
+				return errNegative("view " + w.name)
+			}
+			w.rows += added
+			w.cells += int(min(before+added, 1) - min(before, 1))
+			if finite(bucket) {
+				w.least, w.greatest = min(w.least, bucket), max(w.greatest, bucket)
+			} else {
+				w.nonFinite = true
+			}
+		}
+	}
+	if w.rows >= measure.MaxRows {
+		return problem.New(problem.LimitExceeded, "view %s has %d rows, and can sum fewer than %d", w.name, w.rows, int64(measure.MaxRows)).
+			WithHint("narrow it with WHERE or keep")
+	}
+	return nil
+}
+
+func errNegative(what string) error {
+	return problem.New(problem.Corrupt, "%s was sent the removal of a row that it does not hold", what)
+}
+
+// expire removes the buckets before horizon.
+func (w *viewWriter) expire(horizon int64, shop *workshop) error {
+	w.flush(shop)
+	before := w.rows
+	err := w.add(shop.opposite(&w.tables[0], &w.natural, beforeEveryBucket, horizon), shop)
+	w.flush(shop)
+	w.deletes += int(before - w.rows)
+	w.first, w.least = horizon, max(w.least, horizon)
+	return err
+}
+
+func (w *viewWriter) publish() {
+	w.usage.applied.Store(int64(w.cellBytes()))
+	state := w.viewState
+	state.axisValues, state.inputValues, state.faultValues = currentOf(w.axes), currentOf(w.inputs), w.faults.Current()
+	state.heldBytes = w.bytes()
+	w.published = &state
+}
+
+func (w *viewWriter) cellBytes() int {
+	bytes := w.recent.stack.Bytes()
+	for i := range w.tables {
+		bytes += w.tables[i].stack.Bytes()
+	}
+	return bytes
+}
+
+func (w *viewWriter) dictionaries() []*dict.Dictionary {
+	return slices.Concat(w.axes, w.inputs, []*dict.Dictionary{w.faults})
+}
+
+// bytes and describe may be called from any goroutine.
+func (w *viewWriter) bytes() int {
+	return w.usage.bytes() + bytesOf(w.axes) + bytesOf(w.inputs) + w.faults.Bytes()
+}
+
+func (w *viewWriter) describe() string {
+	description, most := "view "+w.name, 0
+	for i, axis := range w.axes {
+		if axis.Len() > most {
+			most = axis.Len()
+			description = fmt.Sprintf("view %s, whose key %s has %d values", w.name, w.axisNames[i], most)
+		}
+	}
+	return description
+}

@@ -1,0 +1,46 @@
+package cube
+
+import "straum/tables/cube/cells"
+
+// batchCells is how many cells are sorted at once: enough to amortise the
+// packing, and few enough to stay in the processor's cache.
+const batchCells = 32 << 10
+
+// workshop is the scratch space in which one goroutine makes runs.
+type workshop struct {
+	reducer cells.Reducer
+	batch   cells.Batch
+	places  []int32
+}
+
+// project returns the cells of a table in another layout, which it must serve.
+func (w *workshop) project(src *table, dst *layout) cells.Run {
+	if src.equal(dst) {
+		return w.reducer.Merge(src.stack...)
+	}
+	return w.projectRange(src, dst, beforeEveryBucket, beyondEveryBucket)
+}
+
+// opposite returns the change that removes a table's cells in the buckets
+// [from, to), in another layout.
+func (w *workshop) opposite(src *table, dst *layout, from, to int64) cells.Run {
+	w.batch.Negate = true
+	defer func() { w.batch.Negate = false }()
+	return w.projectRange(src, dst, from, to)
+}
+
+func (w *workshop) projectRange(src *table, dst *layout, from, to int64) cells.Run {
+	var pile cells.Pile
+	w.batch.Reset(dst.keyWidth())
+	for i := range src.stack {
+		for span := range src.chunks(&src.stack[i], from, to) {
+			w.places = src.within(span.Segment, cells.Places(w.places[:0], span.From, span.To), from, to)
+			dst.appendKeys(w.batch.Keys, &src.layout, span.Segment, w.places)
+			w.batch.CopyAmounts(span.Segment, w.places, dst.keepsList)
+			if w.batch.Holds(batchCells) {
+				pile.Add(w.reducer.Reduce(&w.batch), &w.reducer)
+			}
+		}
+	}
+	return w.reducer.Merge(append(pile.Take(), w.reducer.Reduce(&w.batch))...)
+}

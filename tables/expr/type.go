@@ -1,5 +1,7 @@
 package expr
 
+import "fmt"
+
 // Kind is a PostgreSQL base type. A domain has the Kind of its base.
 type Kind uint8
 
@@ -57,4 +59,60 @@ type EnumType struct {
 	Name string
 	// Labels are in the enum's own order.
 	Labels []string
+}
+
+// IsInteger reports whether k is smallint, integer or bigint.
+func (k Kind) IsInteger() bool { return k >= Int2 && k <= Int8 }
+
+// IsFloat reports whether k is real or double precision.
+func (k Kind) IsFloat() bool { return k == Float4 || k == Float8 }
+
+// IsNumber reports whether k is an integer, a numeric or a float.
+func (k Kind) IsNumber() bool { return k >= Int2 && k <= Float8 }
+
+// IsText reports whether k is text, varchar or char.
+func (k Kind) IsText() bool { return k >= Text && k <= Char }
+
+// IsTime reports whether k is date, timestamp or timestamptz.
+func (k Kind) IsTime() bool { return k >= Date && k <= TimestampTZ }
+
+var kindNames = [...]string{
+	Unknown: "unknown", Bool: "boolean", Int2: "smallint", Int4: "integer", Int8: "bigint", Numeric: "numeric",
+	Float4: "real", Float8: "double precision", Text: "text", Varchar: "varchar", Char: "char", Date: "date",
+	Timestamp: "timestamp", TimestampTZ: "timestamptz", Interval: "interval", UUID: "uuid", JSON: "json",
+	JSONB: "jsonb", Enum: "enum",
+}
+
+// String names the type as SQL does.
+func (t Type) String() string {
+	name := kindNames[t.Kind]
+	switch {
+	case t.Enum != nil:
+		name = t.Enum.Name
+	case t.Precision > 0 && t.Kind == Numeric:
+		name = fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	case t.Precision > 0:
+		name = fmt.Sprintf("%s(%d)", name, t.Precision)
+	}
+	if t.Array {
+		return name + "[]"
+	}
+	return name
+}
+
+// element returns the type of an array's elements.
+func (t Type) element() Type {
+	t.Array = false
+	return t
+}
+
+// unbounded returns t without its precision and scale.
+func (t Type) unbounded() Type {
+	t.Precision, t.Scale = 0, 0
+	return t
+}
+
+// sameBase reports whether the types differ at most in modifiers and collation.
+func (t Type) sameBase(u Type) bool {
+	return t.Kind == u.Kind && t.Array == u.Array && (t.Kind != Enum || t.Enum.Name == u.Enum.Name)
 }

@@ -1,0 +1,50 @@
+PREFIX   ?= /usr/local
+MONTHS   ?= 6
+FUZZTIME ?= 10s
+GOTEST   ?= go test
+PACKAGES ?= ./...
+
+# gms_pure_go spares the engine ICU; the other two keep libc out of name look-ups.
+TAGS    := -tags gms_pure_go,netgo,osusergo
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null)
+COMMIT  ?= $(shell git rev-parse --short HEAD 2>/dev/null)
+LINK    := -s -w $(if $(VERSION),-X main.version=$(VERSION)) $(if $(COMMIT),-X main.commit=$(COMMIT))
+ifeq ($(shell go env GOOS),linux)
+LINK += -linkmode external -extldflags -static
+endif
+
+BIN := $(CURDIR)/bin/straum
+
+.PHONY: build install demo test lint fuzz bench clean
+
+build:
+	CGO_ENABLED=1 go build $(TAGS) -buildvcs=false -ldflags '$(strip $(LINK))' -o bin/straum ./cmd/straum
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/straum "$(DESTDIR)$(PREFIX)/bin/straum"
+
+demo: build
+	@postgres=$$(scripts/need postgres) && STRAUM_PG_BIN=$$postgres exec bin/straum demo $(DEMOFLAGS)
+
+test: build
+	@postgres=$${STRAUM_TEST_PG:-$$(scripts/need postgres)} && chromium=$$(scripts/need chromium) && \
+	STRAUM_PG_BIN=$${postgres%%:*} STRAUM_TEST_CHROMIUM=$$chromium STRAUM_BIN="$(BIN)" \
+	$(GOTEST) $(TAGS) -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+lint:
+	go vet $(TAGS) $(PACKAGES)
+	lint=$$(scripts/need golangci-lint) && "$$lint" run $(PACKAGES)
+	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" .ci/run scripts/fuzz scripts/need
+	npm=$$(scripts/need npm) && PATH=$${npm%/*}:$$PATH && cd http/page && npm ci --no-audit --no-fund && npm run check
+
+fuzz:
+	@postgres=$$(scripts/need postgres) && STRAUM_PG_BIN=$$postgres scripts/fuzz $(FUZZTIME) $(TAGS)
+
+bench: build
+	go build $(TAGS) -buildvcs=false -o bin/bench ./e2e/bench
+	@postgres=$$(scripts/need postgres) && STRAUM_PG_BIN=$$postgres STRAUM_BIN="$(BIN)" \
+	exec bin/bench --months $(MONTHS) $(BENCHFLAGS)
+
+clean:
+	rm -rf bin dist http/page/node_modules

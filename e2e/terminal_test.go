@@ -40,10 +40,8 @@ func newTerminal(t *testing.T, server *localpg.Server) *terminal {
 	binary, err := process.FindBinary()
 	must(t, err)
 	term.addProgram("straum", "exec "+shellWords(binary...))
-	admin := term.Conn.Config()
 	for _, name := range []string{"psql", "pgbench"} {
-		term.addProgram(name, "exec env "+shellWords("PGHOST="+admin.Host, "PGPORT="+strconv.Itoa(server.Port), "PGUSER="+admin.User,
-			"PGPASSWORD="+admin.Password, "PGDATABASE="+admin.Database, server.Program(name)))
+		term.addProgram(name, "export "+shellWords(server.Environ(term.Database)...)+"\nexec "+shellWords(server.Program(name)))
 	}
 	root, err := process.Root()
 	must(t, err)

@@ -115,7 +115,7 @@ func (s *Site) Environ() []string {
 func (s *Site) Plan(args ...string) {
 	s.t.Helper()
 	plan := s.Command(append([]string{"plan"}, args...)...)
-	s.must(process.Apply(s.Context(), plan, s.Server.Program("psql"), s.AdminDSN))
+	s.must(process.Apply(s.Context(), plan, s.Server, s.Database))
 }
 
 // Start writes the spec, applies its plan, runs it with the given flags, and

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"straum/ingest/localpg"
 )
 
 // Root returns the top folder of the source tree that holds the working directory.
@@ -98,17 +100,22 @@ func (b Binary) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // Apply runs plan, a `straum plan` command, and gives its SQL to psql.
-func Apply(ctx context.Context, plan *exec.Cmd, psql, adminDSN string) error {
+func Apply(ctx context.Context, plan *exec.Cmd, server *localpg.Server, database string) error {
 	var complaint bytes.Buffer
 	plan.Stderr = &complaint
 	sql, err := plan.Output()
 	if err != nil {
 		return fmt.Errorf("straum plan: %w\n%s", err, &complaint)
 	}
-	cmd := exec.CommandContext(ctx, psql, "-X", "--quiet", "-v", "ON_ERROR_STOP=1", adminDSN)
-	cmd.Env, cmd.Stdin = Environ(), bytes.NewReader(sql)
+	return PSQL(ctx, server, database, string(sql))
+}
+
+// PSQL runs a script as the superuser, and stops at its first error.
+func PSQL(ctx context.Context, server *localpg.Server, database, script string, flags ...string) error {
+	cmd := exec.CommandContext(ctx, server.Program("psql"), append([]string{"-X", "--quiet", "-v", "ON_ERROR_STOP=1"}, flags...)...)
+	cmd.Env, cmd.Stdin = append(Environ(), server.Environ(database)...), strings.NewReader(script)
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("psql on the plan: %w\n%s", err, out)
+		return fmt.Errorf("psql: %w\n%s", err, out)
 	}
 	return nil
 }

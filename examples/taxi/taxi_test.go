@@ -3,21 +3,20 @@ package taxi_test
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 
 	"straum/e2e/pgtest"
+	"straum/e2e/process"
 	"straum/examples/taxi"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 func TestRangesGiveTheRowsOfThePsqlScript(t *testing.T) {
-	ctx, scripted, ranged := t.Context(), pgtest.Database(t), pgtest.Database(t)
-	psql := exec.Command(pgtest.Shared(t).Program("psql"), "-X", "-v", "ON_ERROR_STOP=1", "-v", "months=0.001", "-f", "data.sql", scripted)
-	if out, err := psql.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	ctx, scripted, ranged := t.Context(), pgtest.Shared(t).DSN("postgres"), pgtest.Database(t)
+	if err := process.PSQL(ctx, pgtest.Shared(t), "postgres", `\i data.sql`, "-v", "months=0.001"); err != nil {
+		t.Fatal(err)
 	}
 	conn := pgtest.Connect(t, ranged)
 	if err := errors.Join(taxi.CreateTables(ctx, conn), taxi.AddTrips(ctx, conn, taxi.Start(), 1, 700),

@@ -164,6 +164,15 @@ func (s *Server) RoleDSN(role, password, database string) string {
 	return dsn.String()
 }
 
+// Environ returns the variables that lead psql or pgbench to a database as the
+// superuser. A DSN on their command line would show the password to every user.
+func (s *Server) Environ(database string) []string {
+	return []string{
+		"PGHOST=" + host, "PGPORT=" + strconv.Itoa(s.Port), "PGSSLMODE=disable",
+		"PGUSER=" + superuser, "PGPASSWORD=" + s.password, "PGDATABASE=" + database,
+	}
+}
+
 // Program returns the path of one of PostgreSQL's programs, such as psql.
 func (s *Server) Program(name string) string { return filepath.Join(s.BinDir, name) }
 

@@ -154,9 +154,8 @@ func (e *Editor) suggest(d prompt.Document) []prompt.Suggest {
 
 func (e *Editor) drawn() {
 	if e.options.Color && e.menu == nil && e.document.TextAfterCursor() == "" {
-		room := e.columns - e.width()%e.columns - 1
-		if hint := runewidth.Truncate(e.options.Hint(e.document.Text), room, ""); hint != "" {
-			e.screen.dim(hint)
+		if hint := e.options.Hint(e.document.Text); hint != "" {
+			e.screen.dim(hint, e.width()%e.columns, e.columns)
 		}
 	}
 	e.turn <- struct{}{}

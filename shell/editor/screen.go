@@ -48,10 +48,16 @@ func (s *screen) ShowCursor() {
 // ClearTitle does nothing: the window's title is not ours.
 func (*screen) ClearTitle() {}
 
-// dim writes text faintly, and leaves the cursor before it.
-func (s *screen) dim(text string) {
+// dim writes text faintly from a column on, and puts the cursor back there.
+func (s *screen) dim(text string, column, columns int) {
+	end := column + runewidth.StringWidth(text)
+	if end%columns == 0 {
+		// A terminal wraps only when the next character comes.
+		text, end = text+" ", end+1
+	}
 	s.WriteRawStr("\x1b[2m")
 	s.WriteStr(text)
 	s.WriteRawStr("\x1b[0m")
-	s.CursorBackward(runewidth.StringWidth(text))
+	s.CursorUp(end / columns)
+	s.CursorBackward(end%columns - column)
 }

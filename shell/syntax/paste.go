@@ -92,6 +92,8 @@ func gap(text string) string {
 	}
 }
 
+// printableToken puts a space before a new prefix, which would else join a word
+// before it, as in LIKE'a'.
 func printableToken(t Token) string {
 	switch {
 	case isPrintable(t.Text):
@@ -99,11 +101,10 @@ func printableToken(t Token) string {
 	case t.Kind == Comment:
 		return gap(t.Text)
 	case t.Kind == QuotedName && t.Open:
-		return strings.TrimSuffix(Spell(t.Name()), `"`)
+		return " " + strings.TrimSuffix(Spell(t.Name()), `"`)
 	case t.Kind == QuotedName:
-		return Spell(t.Name())
+		return " " + Spell(t.Name())
 	case t.Kind == String:
-		// The space keeps the E from joining a word before it, as in LIKE'a'.
 		return " " + escapeString(t)
 	default:
 		return t.Text

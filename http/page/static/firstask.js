@@ -34,7 +34,8 @@ export async function firstAsk(view, { key, measure }, answer) {
 
 /**
  * Leaves out strays, such as a few rows with the wrong year, which would squeeze
- * all the rest into one end of a chart. What is being written now is never a stray.
+ * all the rest into one end of a chart. What is being written now is never a stray,
+ * and of two runs that lie far apart the later is kept.
  * @param {number[]} times ascending, in seconds
  * @param {number} now
  * @returns {[number, number]} the first index kept, and the one past the last
@@ -44,10 +45,12 @@ export function denseRange(times, now) {
   while (end - first > 2 * fewestBuckets) {
     let cut = first + 1;
     for (let i = cut; i < end; i++) if (times[i] - times[i - 1] > times[cut] - times[cut - 1]) cut = i;
-    if (times[cut] - times[cut - 1] < (times[end - 1] - times[first]) / 3) break;
+    const emptyShare = (times[cut] - times[cut - 1]) / (times[end - 1] - times[first]);
+    const few = emptyShare > 1 / 3 ? Math.max(2, (end - first) / 10) : 0;
     const live = times.slice(cut, end).some((time) => Math.abs(now - time) < day);
-    if (live || end - cut >= cut - first) first = cut;
-    else end = cut;
+    if (end - cut <= few && !live) end = cut;
+    else if (cut - first <= few || emptyShare > 0.9) first = cut;
+    else break;
   }
   return [first, end];
 }

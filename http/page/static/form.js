@@ -8,7 +8,7 @@ import { parameterCount } from "./sql.js";
 export class AskForm {
   #query = byId("query", HTMLTextAreaElement);
   #fields = byId("parameters", HTMLElement);
-  /** What was typed for each parameter. It outlasts a field that goes while the query is edited. */
+  // What was typed for a parameter outlasts its field, which may go while the query is edited.
   /** @type {string[]} */ #values = [];
 
   /** @param {(ask: Ask) => void} onAsk */
@@ -38,11 +38,15 @@ export class AskForm {
     this.#showFields();
   }
 
+  /** Fields that stay are not made anew, so that the one with the focus keeps it. */
   #showFields() {
-    this.#fields.replaceChildren(...Array.from({ length: parameterCount(this.#query.value) }, (_, i) => {
-      const input = element("input", { value: this.#values[i] ?? "", spellcheck: false, autocomplete: "off" });
+    const count = parameterCount(this.#query.value);
+    while (this.#fields.children.length > count) this.#fields.lastChild?.remove();
+    for (let i = this.#fields.children.length; i < count; i++) {
+      const input = element("input", { spellcheck: false, autocomplete: "off" });
       input.addEventListener("input", () => (this.#values[i] = input.value));
-      return element("label", {}, `$${i + 1}`, input);
-    }));
+      this.#fields.append(element("label", {}, `$${i + 1}`, input));
+    }
+    this.#fields.querySelectorAll("input").forEach((input, i) => (input.value = this.#values[i] ?? ""));
   }
 }

@@ -69,7 +69,7 @@ export class LineChart {
       },
       axes: [
         { ...axis, size: 32, space: 76, grid: { show: false }, values: (_, ticks, _axis, _space, step) => ticks.map((t) => tickLabel(t, step)) },
-        { ...axis, size: 56, space: 44, values: (_, ticks) => ticks.map((tick) => compact.format(tick)) },
+        { ...axis, size: 56, space: 36, values: (_, ticks) => ticks.map((tick) => compact.format(tick)) },
       ],
       series: [
         { label: "at", value: (_plot, _value, _series, index) => this.#figure.times[pointed(index)] },

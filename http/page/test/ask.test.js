@@ -44,6 +44,7 @@ test("strays are left out at either end, but not what is live", () => {
   assert.deepEqual(denseRange(hours(year, 100), now), [0, 100]);
   assert.deepEqual(denseRange([0, year, ...hours(20 * year, 100), 90 * year], now), [2, 102]);
   assert.deepEqual(denseRange([...hours(year, 100), ...hours(now - 4 * hour, 4)], now), [100, 104]);
+  assert.deepEqual(denseRange([...hours(year, 9), ...hours(year + 24 * hour, 8)], now), [0, 17]);
   assert.deepEqual(denseRange([], now), [0, 0]);
 });
 

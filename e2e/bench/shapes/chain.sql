@@ -7,17 +7,17 @@ INSERT INTO cities SELECT i, CASE i WHEN 0 THEN 'Elsewhere' ELSE 'country ' || i
 CREATE TABLE customers (id integer PRIMARY KEY, city_id integer NOT NULL, plan text NOT NULL);
 INSERT INTO customers SELECT i, 1 + floor(random() * 2000), (ARRAY['free', 'team', 'business'])[1 + floor(random() ^ 3 * 3)]
 FROM generate_series(-1000, least(:rows, :base) * 10 / 3) AS i;
-CREATE TABLE orders (at timestamptz NOT NULL, customer_id integer NOT NULL, amount numeric(10, 2) NOT NULL);
+CREATE TABLE orders (ts timestamptz NOT NULL, customer_id integer NOT NULL, amount numeric(10, 2) NOT NULL);
 INSERT INTO orders SELECT timestamptz '2024-01-01Z', i, 1 FROM generate_series(-1000, -1) AS i;
 INSERT INTO orders SELECT timestamptz '2024-01-01Z' + i::float8 / :base * interval '10 days', 1 + floor(random() ^ 2 * :base * 10 / 3), random() * 200
 FROM generate_series(1, :rows) AS i;
-CREATE INDEX ON orders (at);
+CREATE INDEX ON orders (ts);
 CREATE INDEX ON orders (customer_id);
 CREATE INDEX ON customers (city_id);
 
 --- spec
 CREATE VIEW sales AS
-SELECT buckets(o.at, '1 hour', '1 day') AS bucket, c.plan, t.country, count(*) AS orders, sum(o.amount) AS revenue
+SELECT buckets(o.ts, '1 hour', '1 day') AS bucket, c.plan, t.country, count(*) AS orders, sum(o.amount) AS revenue
 FROM orders o JOIN customers c ON c.id = o.customer_id JOIN cities t ON t.id = c.city_id GROUP BY 1, 2, 3;
 
 --- copy
@@ -29,7 +29,7 @@ UPDATE customers SET city_id = 1 + ($1::bigint + $2::bigint) % 2000 WHERE id = 1
 --- rollups
 -- A rollup by country would go stale with each move, so it keeps the customer.
 CREATE TABLE IF NOT EXISTS rollup_days AS
-SELECT date_trunc('day', at) AS bucket, customer_id, count(*) AS orders, sum(amount) AS revenue FROM orders GROUP BY 1, 2 ORDER BY 1;
+SELECT date_trunc('day', ts) AS bucket, customer_id, count(*) AS orders, sum(amount) AS revenue FROM orders GROUP BY 1, 2 ORDER BY 1;
 CREATE INDEX IF NOT EXISTS rollup_days_bucket ON rollup_days (bucket);
 CREATE INDEX IF NOT EXISTS rollup_days_customer ON rollup_days (customer_id);
 
@@ -43,7 +43,7 @@ SELECT country, sum(orders), sum(revenue) FROM rollup_days JOIN customers c ON c
 --- ask One country by day
 SELECT buckets(bucket, '1 day'), revenue FROM sales WHERE country = 'country 7' GROUP BY 1
 --- postgres
-SELECT date_bin('1 day', "at", timestamptz 'epoch'), sum(amount) FROM orders JOIN customers c ON c.id = customer_id JOIN cities t ON t.id = city_id WHERE country = 'country 7' GROUP BY 1
+SELECT date_bin('1 day', ts, timestamptz 'epoch'), sum(amount) FROM orders JOIN customers c ON c.id = customer_id JOIN cities t ON t.id = city_id WHERE country = 'country 7' GROUP BY 1
 --- rollup
 SELECT bucket, sum(revenue) FROM rollup_days JOIN customers c ON c.id = customer_id JOIN cities t ON t.id = city_id WHERE country = 'country 7' GROUP BY 1
 
@@ -51,6 +51,6 @@ SELECT bucket, sum(revenue) FROM rollup_days JOIN customers c ON c.id = customer
 SELECT plan, revenue FROM sales WHERE bucket >= '2024-01-05T00:00:00Z' AND bucket < '2024-01-06T00:00:00Z' GROUP BY 1
 --- postgres
 SELECT plan, sum(amount) FROM orders JOIN customers c ON c.id = customer_id JOIN cities t ON t.id = city_id
-WHERE "at" >= '2024-01-05T00:00:00Z' AND "at" < '2024-01-06T00:00:00Z' GROUP BY 1
+WHERE ts >= '2024-01-05T00:00:00Z' AND ts < '2024-01-06T00:00:00Z' GROUP BY 1
 --- rollup
 SELECT plan, sum(revenue) FROM rollup_days JOIN customers c ON c.id = customer_id JOIN cities t ON t.id = city_id WHERE bucket = '2024-01-05Z' GROUP BY 1

@@ -2,23 +2,23 @@
 -- floats. The plain view has as many cells and measures.
 
 --- data [typical]
-CREATE TABLE requests (at timestamptz NOT NULL, route text NOT NULL, status integer NOT NULL, units integer NOT NULL,
+CREATE TABLE requests (ts timestamptz NOT NULL, route text NOT NULL, status integer NOT NULL, units integer NOT NULL,
                        price numeric(10, 4) NOT NULL, bytes integer NOT NULL, ms double precision NOT NULL);
 INSERT INTO requests
 SELECT timestamptz '2024-01-01Z' + i::float8 / :base * interval '3 days', '/Route/' || floor(random() ^ 3 * 200),
        (ARRAY[200, 404, 500])[1 + floor(random() ^ 8 * 3)], 1 + floor(random() * 9), random(), floor(random() * 50000), exp(1 + 5 * random())
 FROM generate_series(1, :rows) AS i;
-CREATE INDEX ON requests (at);
+CREATE INDEX ON requests (ts);
 
 --- plain-spec
 CREATE VIEW service AS
-SELECT buckets(at, '1 hour', '1 day') AS bucket, route, status, count(*) AS requests, count(ms) AS timed,
+SELECT buckets(ts, '1 hour', '1 day') AS bucket, route, status, count(*) AS requests, count(ms) AS timed,
        sum(price) AS cost, sum(units) AS units, avg(bytes) AS bytes
 FROM requests GROUP BY 1, 2, 3;
 
 --- spec
 CREATE VIEW service AS
-SELECT buckets(at, '1 hour', '1 day') AS bucket, lower(route) AS route,
+SELECT buckets(ts, '1 hour', '1 day') AS bucket, lower(route) AS route,
        CASE WHEN status < 400 THEN 'ok' WHEN status < 500 THEN 'refused' ELSE 'failed' END AS outcome,
        count(*) AS requests, count(*) FILTER (WHERE ms > 200) AS slow,
        sum(units * price) AS cost, sum(ms) AS ms, avg(bytes / ms) AS speed
@@ -32,11 +32,11 @@ INSERT INTO requests VALUES ('2024-01-03 12:00Z', '/Route/' || $1::bigint % 200,
 
 --- rollups
 CREATE TABLE IF NOT EXISTS rollup_days AS
-SELECT date_trunc('day', at) AS bucket, lower(route) AS route, status, count(*) AS requests, count(*) FILTER (WHERE ms > 200) AS slow,
+SELECT date_trunc('day', ts) AS bucket, lower(route) AS route, status, count(*) AS requests, count(*) FILTER (WHERE ms > 200) AS slow,
        sum(units * price) AS cost, sum(ms) AS ms, sum(bytes / ms) AS speeds
 FROM requests GROUP BY 1, 2, 3;
 CREATE TABLE IF NOT EXISTS rollup_hours AS
-SELECT date_trunc('hour', at) AS bucket, lower(route) AS route, status, count(*) AS requests, sum(ms) AS ms FROM requests GROUP BY 1, 2, 3 ORDER BY 1;
+SELECT date_trunc('hour', ts) AS bucket, lower(route) AS route, status, count(*) AS requests, sum(ms) AS ms FROM requests GROUP BY 1, 2, 3 ORDER BY 1;
 CREATE INDEX IF NOT EXISTS rollup_hours_route ON rollup_hours (route, bucket);
 
 --- ask Every measure by outcome
@@ -58,6 +58,6 @@ SELECT route, sum(cost) FROM rollup_days GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10
 --- ask One route's day by hour [steady]
 SELECT bucket, ms / requests AS mean FROM service WHERE route = '/route/0' AND bucket >= '2024-01-02T00:00:00Z' AND bucket < '2024-01-03T00:00:00Z' GROUP BY 1
 --- postgres
-SELECT date_trunc('hour', "at"), avg(ms) FROM requests WHERE lower(route) = '/route/0' AND "at" >= '2024-01-02T00:00:00Z' AND "at" < '2024-01-03T00:00:00Z' GROUP BY 1
+SELECT date_trunc('hour', ts), avg(ms) FROM requests WHERE lower(route) = '/route/0' AND ts >= '2024-01-02T00:00:00Z' AND ts < '2024-01-03T00:00:00Z' GROUP BY 1
 --- rollup
 SELECT bucket, sum(ms) / sum(requests) FROM rollup_hours WHERE route = '/route/0' AND bucket >= '2024-01-02Z' AND bucket < '2024-01-03Z' GROUP BY 1

@@ -1,0 +1,56 @@
+package limits
+
+import (
+	"context"
+	"math"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// MaxMemory returns given, or if that is 0, 80% of the cgroup's limit or else of
+// the machine's memory. Where neither can be read, there is no limit.
+func MaxMemory(given int64) int64 {
+	if given > 0 {
+		return given
+	}
+	limit, err := memlimit.ApplyRatio(memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem), 0.8)()
+	if err != nil {
+		return math.MaxInt64
+	}
+	return int64(limit)
+}
+
+// GovernHeap sets the garbage collector's policy for the process and returns;
+// the policy is kept up until ctx ends. A maxMemory of 0 is the default.
+//
+// Go lets a heap double between collections. Cubes hold next to no pointers, so
+// a collection is cheap however large they are, and a fifth is room enough.
+func GovernHeap(ctx context.Context, maxMemory int64) {
+	debug.SetMemoryLimit(MaxMemory(maxMemory))
+	go func() {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		for percent, tick := 0, time.Tick(100*time.Millisecond); ; {
+			metrics.Read(live)
+			// Setting the percentage stops the world, so small differences are let be.
+			if want := gcPercent(Size(live[0].Value.Uint64())); want < percent*9/10 || want > percent*11/10 {
+				percent = want
+				debug.SetGCPercent(percent)
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+		}
+	}()
+}
+
+// gcPercent gives a small heap enough headroom that asks do not keep the
+// collector running.
+func gcPercent(live Size) int {
+	const headroom, least, most = 20 * MiB, 20, 500
+	return int(min(max(100*headroom/max(live, 1), least), most))
+}

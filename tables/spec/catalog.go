@@ -3,6 +3,8 @@ package spec
 import (
 	"regexp"
 	"strings"
+
+	"straum/tables/expr"
 )
 
 // Catalog is what a database says of the tables that a spec reads.
@@ -13,6 +15,8 @@ type Catalog struct {
 	UTC bool
 	// Zone is the name of the database's time zone.
 	Zone string
+	// Collation is the database's own; nil is "C".
+	Collation *expr.Collation
 }
 
 // CatalogColumn is a column that a view may or may not be able to read.

@@ -101,7 +101,8 @@ type Join struct {
 	Kind JoinKind
 	// Dim is an index into Model.Dims.
 	Dim int
-	// Key reads a field row, and has the types of the dim's Key.
+	// Key reads a field row. It has the types of the dim's Key, except that
+	// integers may differ in width.
 	Key []*expr.Expr
 }
 

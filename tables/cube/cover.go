@@ -83,8 +83,7 @@ func (s *scan) chooseTables() {
 	v, least := s.view, 0.0
 	for _, buckets := range v.timeline.levels {
 		var best *table
-		needs := s.plan.needs
-		needs.buckets = buckets
+		needs := layout{buckets: buckets, axes: s.plan.axes, values: s.plan.values}
 		for i := range v.tables {
 			if t := &v.tables[i]; t.buckets == buckets && t.serves(&needs) {
 				if cost := s.cost(t); cost < least || len(s.best) == 0 && best == nil {
@@ -104,8 +103,8 @@ func (s *scan) chooseTables() {
 // cost is about how many cells of a table the scan would read over all time.
 func (s *scan) cost(t *table) float64 {
 	cells := float64(t.stack.Len())
-	if pinned := s.searchable(t); pinned != nil {
-		return cells * float64(len(pinned.codes)) / float64(s.view.axisValues[pinned.axis].Limit())
+	for _, pin := range s.searchPins(t) {
+		cells *= float64(len(pin.codes)) / float64(s.view.axisValues[pin.axis].Limit())
 	}
 	return cells
 }

@@ -90,7 +90,7 @@ func (w *dimWriter) apply(c *change, r *cells.Reducer) error {
 			return err
 		}
 	}
-	if sweepPays(w.dictionaries, w.deletes, w.bytes()) {
+	if sweepPays(w.deletes, w.bytes(), w.dictionaries) {
 		w.sweep()
 	}
 	w.publish()

@@ -43,8 +43,9 @@ type factorScan struct {
 	*factor
 	scan *scan
 
-	// A combination's id is the code of the factor's one axis, or else a number
-	// from combinations, which has an index for each further axis.
+	// through is the first join's dim, if combinations are of its columns.
+	through *dim
+	// combinations has an index for each column of a combination.
 	combinations []pairIndex
 	// outcomes is by id, and is all unseen but at the ids in seen.
 	outcomes []int32
@@ -61,9 +62,15 @@ type factorScan struct {
 }
 
 func (f *factorScan) start(of *factor) {
-	f.factor = of
+	f.factor, f.through = of, nil
 	f.parts.reset(of.outputs)
-	f.combinations = slices.Grow(f.combinations[:0], len(of.axes))[:len(of.axes)]
+	columns := len(of.axes)
+	if v := f.scan.view; of.onlyJoins && v.axisValues[of.axes[0]].Limit() >= manyValues {
+		if d := v.dims[of.joins[0].Dim]; d.repeats == 0 {
+			f.through, columns = d, len(of.joins[0].fields)
+		}
+	}
+	f.combinations = slices.Grow(f.combinations[:0], columns)[:columns]
 }
 
 func (f *factorScan) reset() {
@@ -74,35 +81,7 @@ func (f *factorScan) reset() {
 		f.combinations[i].reset()
 	}
 	f.slots.reset()
-	f.factor, f.seen, f.lists = nil, f.seen[:0], nil
-}
-
-// identify returns the id of each selected cell's combination.
-func (f *factorScan) identify(l *layout, segment *cells.Segment) []int64 {
-	s, axes, places := f.scan, f.axes, f.scan.selected.places
-	limit := 1
-	switch {
-	case f.readsTime:
-		s.ids = l.firstBuckets(s.ids[:0], segment, places)
-		for i, bucket := range s.ids {
-			s.ids[i] = int64(s.stepOf(bucket))
-		}
-		limit = len(s.steps.all)
-	case len(axes) > 0:
-		s.ids = segment.Keys[l.column(axes[0])].Gather(s.ids[:0], places)
-		limit, axes = s.view.axisValues[axes[0]].Limit(), axes[1:]
-	default:
-		s.ids = append(s.ids[:0], make([]int64, len(places))...)
-	}
-	for k, axis := range axes {
-		s.codes = segment.Keys[l.column(axis)].Gather(s.codes[:0], places)
-		for i, code := range s.codes {
-			s.ids[i] = int64(f.combinations[k].number(int32(s.ids[i]), int32(code)))
-		}
-		limit = len(f.combinations[k].pairs)
-	}
-	f.outcomes = append(f.outcomes, make([]int32, max(0, limit-len(f.outcomes)))...)
-	return s.ids
+	f.factor, f.through, f.seen, f.lists = nil, nil, f.seen[:0], nil
 }
 
 // narrow drops and repeats the selected cells as the factor says, and leaves

@@ -97,6 +97,9 @@ func factorise(v *spec.View, terms, outputs []*expr.Expr, everyJoin bool) (facto
 		}
 	}
 	s.distribute(terms, outputs, omitted)
+	for _, f := range s.factors {
+		f.onlyJoins = f.readsOnlyByJoin()
+	}
 	slices.SortStableFunc(s.factors, func(a, b *factor) int { return cmp.Compare(min(len(a.outputs), 1), min(len(b.outputs), 1)) })
 	return s.factors, omitted
 }
@@ -129,4 +132,15 @@ func (s *sources) distribute(terms, outputs []*expr.Expr, omitted []int) {
 		f := s.factorOf(s.ofExpr(output))
 		f.outputs, f.places = append(f.outputs, output), append(f.places, place)
 	}
+}
+
+func (f *factor) readsOnlyByJoin() bool {
+	if f.readsTime || len(f.fields) != 1 || len(f.joins) == 0 {
+		return false
+	}
+	key, readers := f.joins[0].Key, slices.Concat(f.terms, f.outputs)
+	for _, join := range f.joins[1:] {
+		readers = append(readers, join.Key...)
+	}
+	return len(key) == 1 && key[0].Op == expr.OpColumn && !slices.Contains(fieldsOf(readers...), key[0].Index)
 }

@@ -71,6 +71,15 @@ func (p *pairIndex) number(a, b int32) int32 {
 	return n
 }
 
+// combine replaces each of firsts by the number of its pair with one of seconds,
+// and returns how many pairs have numbers.
+func (p *pairIndex) combine(firsts, seconds []int64) int {
+	for i, second := range seconds {
+		firsts[i] = int64(p.number(int32(firsts[i]), int32(second)))
+	}
+	return len(p.pairs)
+}
+
 // tupleIndex numbers tuples of values, giving equal tuples one number, as
 // GROUP BY does. It keeps the first form of each.
 type tupleIndex struct {
@@ -109,9 +118,4 @@ func (t *tupleIndex) number(tuple []expr.Value) int32 {
 	return n
 }
 
-func (t *tupleIndex) canonical(i int, v expr.Value) expr.Value {
-	if v.IsNull() {
-		return v
-	}
-	return t.exprs[i].Type.Canonical(v)
-}
+func (t *tupleIndex) canonical(i int, v expr.Value) expr.Value { return canonical(&t.exprs[i].Type, v) }

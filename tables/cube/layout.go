@@ -29,6 +29,8 @@ type layout struct {
 type table struct {
 	layout
 	stack cells.Stack
+	// wish is what the table was made for, if scans asked for it.
+	wish *wish
 }
 
 func (l *layout) keyWidth() int { return 1 + len(l.axes) + int(min(l.chunkBits, 1)) }

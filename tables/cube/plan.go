@@ -14,8 +14,7 @@ import (
 // axis. A factor is evaluated once for each combination of its axes' codes that
 // the scan meets; after that a cell costs it one look-up.
 type plan struct {
-	// needs is what a table must tell apart, and whether it must have values.
-	needs     layout
+	shape
 	readsTime bool
 	pins      []pin
 	factors   []*factor
@@ -50,6 +49,9 @@ type factor struct {
 	// outputs are the plan's outputs at the given places.
 	outputs []*expr.Expr
 	places  []int
+	// onlyJoins holds if the factor has one axis, which is the whole key of its
+	// first join and is read nowhere else.
+	onlyJoins bool
 }
 
 type factorJoin struct {
@@ -69,11 +71,11 @@ func newPlan(v *spec.View, q *Query, everyJoin bool) *plan {
 		p.addMeasure(&v.Aggregates[m.Aggregate], m.Filter, len(q.Keys))
 	}
 	var terms []*expr.Expr
+	var pinnedAxes, otherAxes []int
 	for _, term := range slices.Concat(expr.Terms(v.JoinedWhere), q.Where) {
 		found, exact := pinOf(v, term)
 		if found != nil {
-			p.pins = append(p.pins, *found)
-			p.needs.axes = append(p.needs.axes, found.axis)
+			p.pins, pinnedAxes = append(p.pins, *found), append(pinnedAxes, found.axis)
 		}
 		if !exact {
 			terms = append(terms, term)
@@ -81,15 +83,16 @@ func newPlan(v *spec.View, q *Query, everyJoin bool) *plan {
 	}
 	p.factors, p.omitted = factorise(v, terms, p.outputs, everyJoin)
 	for _, f := range p.factors {
-		p.needs.axes, p.readsTime = append(p.needs.axes, f.axes...), p.readsTime || f.readsTime
+		otherAxes, p.readsTime = append(otherAxes, f.axes...), p.readsTime || f.readsTime
 	}
+	p.shape = newShape(pinnedAxes, otherAxes, p.values)
 	return p
 }
 
 func (p *plan) addMeasure(a *spec.Aggregate, filter *expr.Expr, keys int) {
 	input := &p.inputs[a.Input]
 	input.read, input.needs = true, input.needs|measure.NeedsOf(a)
-	p.needs.values = p.needs.values || input.needs&measure.NeedValues != 0
+	p.values = p.values || input.needs&measure.NeedValues != 0
 
 	filter = expr.And(slices.Concat(expr.Terms(a.JoinedFilter), expr.Terms(filter))...)
 	if filter == nil {

@@ -22,6 +22,7 @@ type world struct {
 	*fixture
 	random        *rand.Rand
 	tenants, days int
+	shopIDs       int
 	sales, shops  []row
 }
 
@@ -29,7 +30,7 @@ func (w *world) randomSale() row {
 	r := row{
 		"at":     expr.NewInt(w.random.Int64N(int64(w.days)*day) - 3*day),
 		"tenant": integer(w.random.IntN(1 + w.random.IntN(w.tenants))),
-		"shop":   integer(w.random.IntN(6)),
+		"shop":   integer(w.random.IntN(w.shopIDs)),
 		"kind":   expr.NewString([]string{"a", "b", ""}[w.random.IntN(3)]),
 		"buyer":  expr.NewString(fmt.Sprint("buyer ", w.random.IntN(3000))),
 		"price":  expr.NewScaled(w.random.Int64N(5000)-100, 2),
@@ -211,9 +212,9 @@ func withRollups(v *View, keep func() bool) *View {
 }
 
 func TestScansEqualTheRawRows(t *testing.T) {
-	for seed, shape := range []struct{ tenants, days int }{{3, 5}, {10, 700}, {1500, 40}, {1500, 2}} {
+	for seed, shape := range []struct{ tenants, days, shops int }{{3, 5, 6}, {10, 700, 6}, {1500, 40, 6}, {1500, 2, 6}, {4, 9, 700}} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			w := &world{fixture: newFixture(t, salesView), random: rand.New(rand.NewPCG(uint64(seed), 1)), tenants: shape.tenants, days: shape.days}
+			w := &world{fixture: newFixture(t, salesView), random: rand.New(rand.NewPCG(uint64(seed), 1)), tenants: shape.tenants, days: shape.days, shopIDs: shape.shops}
 			recheck, rollups := func() {}, 0
 			for round, size := range []int{0, 5, 60, 900, 3, 20_000, 1, 200, 2, 3000, 40, 25_000, 7, 300} {
 				w.change(size, []float64{0.1, 0.4, 0.9}[round/5])

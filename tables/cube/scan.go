@@ -20,8 +20,11 @@ type scan struct {
 	// err is the first failure, which ends the scan.
 	err     error
 	charged int
+	// read counts the cells read.
+	read int
 
-	pins []pinned
+	pins, searched []pinned
+	prefix         []int64
 	// best has the tables to read, from the narrowest periods to the widest.
 	best   []*table
 	pieces []piece
@@ -36,6 +39,7 @@ type scan struct {
 
 	selected, spare selection
 	ids, codes      []int64
+	matches         [][]uint32
 	parts           []int32
 	fields          []expr.Value
 }
@@ -80,10 +84,11 @@ func (s *scan) release() {
 	s.finisher.reset()
 	s.steps.index.reset()
 	s.steps.all, s.steps.current = s.steps.all[:0], step{}
+	s.matches = nil
 	clear(s.best)
 	clear(s.pieces)
 	s.pins, s.best, s.pieces, s.failures = s.pins[:0], s.best[:0], s.pieces[:0], nil
-	s.view, s.plan, s.scope, s.err, s.charged = nil, nil, Scope{}, nil, 0
+	s.view, s.plan, s.scope, s.err, s.charged, s.read = nil, nil, Scope{}, nil, 0, 0
 	scans.Put(s)
 }
 
@@ -152,19 +157,30 @@ func (s *scan) findPins() error {
 	return nil
 }
 
-// searchable returns the pin by which a table can be searched, if there is one.
-func (s *scan) searchable(t *table) *pinned {
-	for i := range s.pins {
-		if t.chunkBits > 0 && s.pins[i].axis == t.axes[0] {
-			return &s.pins[i]
+// mostSearches bounds the searches that one chunk may take.
+const mostSearches = 1024
+
+// searchPins returns the pins of a table's first axes, by which it is searched.
+// They are valid until the next call.
+func (s *scan) searchPins(t *table) []pinned {
+	s.searched = s.searched[:0]
+	searches := 1
+	for _, axis := range t.axes {
+		i := slices.IndexFunc(s.pins, func(p pinned) bool { return p.axis == axis })
+		if i < 0 || t.chunkBits == 0 {
+			break
 		}
+		if searches *= len(s.pins[i].codes); searches > mostSearches {
+			break
+		}
+		s.searched = append(s.searched, s.pins[i])
 	}
-	return nil
+	return s.searched
 }
 
 func (s *scan) readRun(p piece, run *cells.Run) {
-	pinned := s.searchable(p.table)
-	if pinned == nil {
+	pins := s.searchPins(p.table)
+	if len(pins) == 0 {
 		for span := range p.table.chunks(run, p.from, p.to) {
 			s.readSpan(p, span)
 		}
@@ -172,12 +188,21 @@ func (s *scan) readRun(p piece, run *cells.Run) {
 	}
 	last := p.table.chunkOf(p.to - 1)
 	for chunk, more := run.Next(p.table.chunkOf(p.from)); more && chunk <= last; chunk, more = run.Next(chunk + 1) {
-		for _, code := range pinned.codes {
-			prefix := []int64{chunk, code}
-			for span := range run.Between(prefix, prefix) {
-				s.readSpan(p, span)
-			}
+		s.prefix = append(slices.Grow(s.prefix[:0], 1+len(pins)), chunk)
+		s.search(p, run, s.prefix, pins)
+	}
+}
+
+// search reads the cells whose keys start with prefix, and go on as pins allow.
+func (s *scan) search(p piece, run *cells.Run, prefix []int64, pins []pinned) {
+	if len(pins) == 0 {
+		for span := range run.Between(prefix, prefix) {
+			s.readSpan(p, span)
 		}
+		return
+	}
+	for _, code := range pins[0].codes {
+		s.search(p, run, append(prefix, code), pins[1:])
 	}
 }
 
@@ -185,6 +210,7 @@ func (s *scan) readSpan(p piece, span cells.Span) {
 	if s.err != nil {
 		return
 	}
+	s.read += span.To - span.From
 	places := cells.Places(s.selected.places[:0], span.From, span.To)
 	for _, pin := range s.pins {
 		places = span.Keys[p.table.column(pin.axis)].Keep(places, pin.codes[0], pin.codes[len(pin.codes)-1])

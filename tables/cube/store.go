@@ -27,7 +27,9 @@ type Store struct {
 	views []*viewWriter
 	dims  []*dimWriter
 	rows  []int
-	shop  workshop
+
+	shop       workshop
+	background background
 }
 
 // Snapshot is all views and dims after some whole transactions. It is immutable.
@@ -41,8 +43,9 @@ type Snapshot struct {
 // NewStore returns a Store whose tables are empty.
 func NewStore(model *spec.Model) *Store {
 	s := &Store{model: model, rows: make([]int, len(model.Tables))}
+	s.background.due = make(chan struct{}, 1)
 	for _, def := range model.Views {
-		s.views = append(s.views, newViewWriter(def, model.Tables[def.Fact]))
+		s.views = append(s.views, newViewWriter(def, model.Tables[def.Fact], &s.background))
 	}
 	for _, def := range model.Dims {
 		s.dims = append(s.dims, newDimWriter(def, model.Tables[def.Table]))
@@ -122,6 +125,10 @@ func (s *Store) snapshot() *Snapshot {
 	}
 	return snapshot
 }
+
+// Due yields a value when an Apply, even of no delta, would start or put to use
+// a rollup that is made in the background. Any goroutine may call it.
+func (s *Store) Due() <-chan struct{} { return s.background.due }
 
 // Expire moves the horizon of each view that keeps only part of the past, and
 // reports whether one moved. The next Apply drops what lies before it. Any

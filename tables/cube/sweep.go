@@ -39,11 +39,11 @@ func bytesOf(dictionaries []*dict.Dictionary) int {
 // sweepPays reports whether the values that some deletes may have left unused
 // could be a fair part of all the bytes held. A sweep reads all those bytes, so
 // its cost per delete is bounded.
-func sweepPays(dictionaries []*dict.Dictionary, deletes, held int) bool {
+func sweepPays(deletes, held int, dictionaries ...[]*dict.Dictionary) bool {
 	garbage := 0
-	for _, d := range dictionaries {
-		if d.Len() > 0 {
-			garbage += min(deletes, d.Len()) * (d.Bytes() / d.Len())
+	for _, group := range dictionaries {
+		for _, d := range group {
+			garbage += min(deletes, d.Len()) * (d.Bytes() / max(d.Len(), 1))
 		}
 	}
 	return garbage > max(leastGarbage, held/4)

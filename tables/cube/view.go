@@ -27,6 +27,7 @@ type viewState struct {
 	// tables holds the finest cells first, then the rollups.
 	tables []table
 	recent table
+	demand *demand
 
 	axisValues, inputValues []*dict.Version
 	faultValues             *dict.Version
@@ -50,6 +51,9 @@ func (v *View) Scan(q *Query, scope Scope) (Groups, error) {
 	err := s.run(v.bucketRange(scope))
 	if err == nil {
 		groups, err = s.finish(q)
+	}
+	if wasted := s.read - wasteRatio*s.totals.slots; wasted > wastefulCells {
+		v.demand.note(&s.plan.shape, wasted, v.cells)
 	}
 	s.release()
 	return groups, err

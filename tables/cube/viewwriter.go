@@ -19,8 +19,6 @@ const (
 	// many cells or bytes. So a commit rewrites that run and no rollup.
 	recentCells = 128
 	recentBytes = 16 << 10
-	// The tables are chosen anew when the cells grow or shrink by this factor.
-	replanFactor = 4
 )
 
 // viewWriter keeps one view current.
@@ -42,19 +40,24 @@ type viewWriter struct {
 	faults       *dict.Dictionary
 	usage        usage
 
-	rows         int64
+	background *background
+	// rebuild is nil unless new tables are being made.
+	rebuild      *rebuild
 	plannedCells int
+
+	rows int64
 	// deletes counts the rows removed since the dictionaries were swept.
 	deletes int
 }
 
-func newViewWriter(def *spec.View, fact *spec.Table) *viewWriter {
+func newViewWriter(def *spec.View, fact *spec.Table, b *background) *viewWriter {
 	w := &viewWriter{
-		def: def, name: def.Name, needs: make([]measure.Needs, len(def.Inputs)),
+		def: def, name: def.Name, background: b, needs: make([]measure.Needs, len(def.Inputs)),
 		axes: newDictionaries(len(def.Axes)), inputs: newDictionaries(len(def.Inputs)), faults: dict.New(),
 	}
 	w.timeline, w.natural.buckets, w.first = newTimeline(def.Time), 1, beforeEveryBucket
 	w.horizon.Store(beforeEveryBucket)
+	w.demand = &demand{wake: b.wake}
 	if def.Time != nil {
 		w.timeKind, w.keep = fact.Columns[def.Time.Column].Type.Kind, def.Time.Keep
 	}
@@ -73,7 +76,7 @@ func newViewWriter(def *spec.View, fact *spec.Table) *viewWriter {
 
 func (w *viewWriter) clear() {
 	w.tables, w.recent = []table{{layout: w.natural}}, table{layout: w.natural}
-	w.cells, w.rows, w.plannedCells = 0, 0, 0
+	w.cells, w.rows, w.plannedCells, w.rebuild = 0, 0, 0, nil
 	w.least, w.greatest, w.nonFinite = beyondEveryBucket, beforeEveryBucket, false
 }
 
@@ -81,12 +84,16 @@ func (w *viewWriter) clear() {
 func (w *viewWriter) apply(c *change, shop *workshop) error {
 	horizon := w.horizon.Load()
 	if c.empty() && horizon == w.first {
+		if w.maintain(false, shop) {
+			w.publish()
+		}
 		return nil
 	}
 	if c.truncated {
 		w.deletes += int(w.rows)
 		w.clear()
 	}
+	wasEmpty := w.rows == 0
 	w.deletes += c.deletes
 	if err := w.add(shop.reducer.Merge(c.runs...), shop); err != nil {
 		return err
@@ -96,13 +103,9 @@ func (w *viewWriter) apply(c *change, shop *workshop) error {
 			return err
 		}
 	}
-	// What follows reads the whole view, in scratch space that is not worth keeping.
-	if w.cells > replanFactor*max(w.plannedCells, smallTable) || w.cells < w.plannedCells/replanFactor {
-		shop = new(workshop)
-		w.flush(shop)
-		w.replan(shop)
-	}
-	if sweepPays(w.dictionaries(), w.deletes, w.bytes()) {
+	w.maintain(wasEmpty, shop)
+	// A rebuild's copy of the tables may hold codes that no current cell does.
+	if w.rebuild == nil && sweepPays(w.deletes, w.bytes(), w.axes, w.inputs, []*dict.Dictionary{w.faults}) {
 		w.sweep(new(workshop))
 	}
 	w.publish()
@@ -121,17 +124,15 @@ func (w *viewWriter) add(run cells.Run, shop *workshop) error {
 	return nil
 }
 
-// flush moves the recent changes into every table. Each table's change is
-// rolled up from the smallest one made before it.
+// flush moves the recent changes into every table.
 func (w *viewWriter) flush(shop *workshop) {
-	changes := []table{w.recent}
-	w.tables, w.recent.stack = slices.Clone(w.tables), nil
-	for i := range w.tables {
-		t := &w.tables[i]
-		run := shop.project(smallestServing(changes, &t.layout), &t.layout)
-		changes = append(changes, table{t.layout, cells.Stack{run}})
-		t.stack = t.stack.Push(run, &shop.reducer)
+	if len(w.recent.stack) == 0 {
+		return
 	}
+	if w.rebuild != nil {
+		w.rebuild.missed = w.rebuild.missed.Push(w.recent.stack[0], &shop.reducer)
+	}
+	w.tables, w.recent.stack = shop.addToEach(w.tables, w.recent), nil
 }
 
 // account counts the cells that a run is about to add and remove, and fails if
@@ -201,10 +202,6 @@ func (w *viewWriter) cellBytes() int {
 		bytes += w.tables[i].stack.Bytes()
 	}
 	return bytes
-}
-
-func (w *viewWriter) dictionaries() []*dict.Dictionary {
-	return slices.Concat(w.axes, w.inputs, []*dict.Dictionary{w.faults})
 }
 
 // bytes and describe may be called from any goroutine.

@@ -1,6 +1,10 @@
 package cube
 
-import "straum/tables/cube/cells"
+import (
+	"slices"
+
+	"straum/tables/cube/cells"
+)
 
 // batchCells is how many cells are sorted at once: enough to amortise the
 // packing, and few enough to stay in the processor's cache.
@@ -11,6 +15,19 @@ type workshop struct {
 	reducer cells.Reducer
 	batch   cells.Batch
 	places  []int32
+}
+
+// addToEach returns tables with a change added to each. What a table gets is
+// rolled up from the smallest that was made for those before it.
+func (w *workshop) addToEach(tables []table, change table) []table {
+	tables, changes := slices.Clone(tables), []table{change}
+	for i := range tables {
+		t := &tables[i]
+		run := w.project(smallestServing(changes, &t.layout), &t.layout)
+		changes = append(changes, table{layout: t.layout, stack: cells.Stack{run}})
+		t.stack = t.stack.Push(run, &w.reducer)
+	}
+	return tables
 }
 
 // project returns the cells of a table in another layout, which it must serve.

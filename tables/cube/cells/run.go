@@ -78,14 +78,3 @@ func (r *Run) Amount(key []int64, id ID) int64 {
 	}
 	return 0
 }
-
-// ListBytes returns how many of the run's bytes are lists.
-func (r *Run) ListBytes() int {
-	bytes := 0
-	for _, segment := range r.Segments {
-		for i := range segment.Lists {
-			bytes += len(segment.Lists[i].data)
-		}
-	}
-	return bytes
-}

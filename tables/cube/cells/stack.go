@@ -48,6 +48,19 @@ func (s Stack) Bytes() int {
 	return bytes
 }
 
+// ListBytes returns how many of the bytes of s are lists.
+func (s Stack) ListBytes() int {
+	bytes := 0
+	for _, run := range s {
+		for _, segment := range run.Segments {
+			for i := range segment.Lists {
+				bytes += len(segment.Lists[i].data)
+			}
+		}
+	}
+	return bytes
+}
+
 // pileFanIn is how many runs a Pile merges at once.
 const pileFanIn = 16
 

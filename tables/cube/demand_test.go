@@ -1,0 +1,46 @@
+package cube
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"straum/tables/expr"
+)
+
+func TestWastefulScansEarnARollupThatMissesNoCommit(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT date_trunc('hour', at) AS bucket, tenant, shop, qty, count(*) n FROM sales GROUP BY 1, 2, 3, 4`)
+	random, matching := rand.New(rand.NewPCG(1, 1)), 0
+	sell := func(n int) {
+		for range n {
+			tenant, shop := random.IntN(20), random.IntN(20)
+			f.insert("sales", row{"at": expr.NewInt(random.Int64N(9 * day)), "tenant": integer(tenant), "shop": integer(shop), "qty": integer(random.IntN(400))})
+			if tenant == 3 && shop == 4 {
+				matching++
+			}
+		}
+	}
+	q := f.query("tenant = 3 AND shop = 4", nil, "n")
+	check := func() string {
+		f.expect(q, strconv.Itoa(matching))
+		plan, _ := f.apply().Explain(q, Scope{})
+		return plan
+	}
+	sell(50_000)
+	if plan := check(); !strings.Contains(plan, "qty") {
+		t.Fatalf("before any demand, the scan reads %s", plan)
+	}
+	// Holding the turn keeps the rebuild waiting while commits go on.
+	f.store.background.turn.Lock()
+	for range 2 * ripeWaste {
+		sell(1000)
+		check()
+	}
+	<-f.store.Due()
+	f.store.background.turn.Unlock()
+	<-f.store.Due()
+	if plan := check(); strings.Contains(plan, "qty") {
+		t.Errorf("after the rebuild, the scan reads %s", plan)
+	}
+}

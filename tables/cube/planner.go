@@ -1,0 +1,173 @@
+package cube
+
+import (
+	"cmp"
+	"slices"
+
+	"straum/tables/cube/cells"
+)
+
+const (
+	// A rollup is kept if it has this many times fewer cells than the smallest
+	// table that could answer in its place.
+	leastShrink = 3
+	// Long lists of values are copied into a rollup only if it is this many
+	// times smaller, since they may not shrink at all.
+	leastShrinkWithValues = 16
+	// smallLists is a size of lists that is never worth leaving out.
+	smallLists = 64 << 10
+	// smallTable is a number of cells that is as quick to read as any rollup.
+	smallTable = 16
+
+	// An axis with manyValues is searched rather than scanned: its tables sort
+	// by it first, within chunks of 2^searchChunkBits periods.
+	manyValues      = 512
+	searchChunkBits = 5
+
+	// The tables made for wishes may take this many times the bytes of the
+	// finest one, and wishAllowance more.
+	wishShare     = 2
+	wishAllowance = 16 << 20
+)
+
+// planner chooses and makes a view's tables. It works on an immutable copy of
+// them, so it may run beside the writer.
+type planner struct {
+	tables  []table
+	natural layout
+	levels  []int64
+	// values counts the values of each axis.
+	values []int
+	shop   workshop
+}
+
+// replan makes the tables anew from the finest one. It tries every level, with
+// all the axes, with each alone, and with none.
+func (p *planner) replan() {
+	finest := p.arrange(p.natural.axes, 0)
+	finest.buckets, finest.values = 1, p.natural.values
+	p.tables = []table{p.make(&p.tables[0], finest)}
+
+	axisSets := [][]int{p.natural.axes}
+	if len(p.natural.axes) > 1 {
+		axisSets = slices.AppendSeq(axisSets, slices.Chunk(p.natural.axes, 1))
+	}
+	if len(p.natural.axes) > 0 {
+		axisSets = append(axisSets, nil)
+	}
+	for _, axes := range axisSets {
+		l := p.arrange(axes, 0)
+		for _, l.buckets = range p.levels {
+			p.tryRollup(l)
+		}
+	}
+}
+
+func (p *planner) make(source *table, l layout) table {
+	return table{layout: l, stack: cells.Stack(nil).Push(p.shop.project(source, &l), &p.shop.reducer)}
+}
+
+// arrange orders axes for a table, of which the first few are pinned.
+func (p *planner) arrange(axes []int, pinned int) layout {
+	l := layout{axes: slices.Clone(axes)}
+	mostValues := func(a, b int) int { return cmp.Compare(p.values[b], p.values[a]) }
+	switch {
+	case pinned > 0:
+		slices.SortStableFunc(l.axes[:pinned], mostValues)
+		l.chunkBits = searchChunkBits
+	case len(axes) > 0 && p.values[slices.MinFunc(axes, mostValues)] >= manyValues:
+		slices.SortStableFunc(l.axes, mostValues)
+		l.chunkBits = searchChunkBits
+	}
+	return l
+}
+
+// tryRollup adds a table of layout l if it pays, with values if they pay too.
+func (p *planner) tryRollup(l layout) {
+	source := smallestServing(p.tables, &l)
+	if source.stack.Len() <= smallTable || source.buckets == l.buckets && len(source.axes) == len(l.axes) {
+		return
+	}
+	size := p.shop.estimate(source, &l)
+	if l.values = p.natural.values; l.values {
+		if valued := smallestServing(p.tables, &l); p.valuesPay(valued, size) {
+			p.tables = append(p.tables, p.make(valued, l))
+			return
+		}
+	}
+	if l.values = false; size*leastShrink <= source.stack.Len() {
+		p.tables = append(p.tables, p.make(source, l))
+	}
+}
+
+func (p *planner) valuesPay(source *table, size int) bool {
+	shrink := leastShrinkWithValues
+	if source.stack.ListBytes() <= smallLists+p.tables[0].stack.ListBytes()/4 {
+		shrink = leastShrink
+	}
+	return size*shrink <= source.stack.Len()
+}
+
+// grant adds the tables that make a wish's scans several times cheaper. To stay
+// within their share of memory, it drops those of the oldest wishes.
+func (p *planner) grant(w *wish) {
+	l := p.arrange(w.axes, w.pinned)
+	l.values = w.values
+	for _, l.buckets = range p.levels {
+		source := smallestServing(p.tables, &l)
+		if source.stack.Len() <= smallTable {
+			continue
+		}
+		least := float64(source.stack.Len())
+		for i := range p.tables {
+			if t := &p.tables[i]; t.serves(&l) {
+				least = min(least, float64(t.stack.Len())*p.share(&t.layout, w))
+			}
+		}
+		if float64(p.shop.estimate(source, &l))*p.share(&l, w)*leastShrink <= least {
+			p.tables = append(p.tables, p.make(source, l))
+			p.tables[len(p.tables)-1].wish = w
+		}
+	}
+	for p.wishedBytes() > wishAllowance+wishShare*p.tables[0].stack.Bytes() {
+		oldest := p.tables[slices.IndexFunc(p.tables, func(t table) bool { return t.wish != nil })].wish
+		p.tables = slices.DeleteFunc(p.tables, func(t table) bool { return t.wish == oldest })
+		if oldest != w {
+			oldest.renew()
+		}
+	}
+}
+
+// share returns about what part of a table the scans of a wish read.
+func (p *planner) share(l *layout, w *wish) float64 {
+	share := 1.0
+	for _, axis := range l.axes {
+		if l.chunkBits == 0 || !slices.Contains(w.axes[:w.pinned], axis) {
+			break
+		}
+		share /= float64(p.values[axis] + 1)
+	}
+	return share
+}
+
+func (p *planner) wishedBytes() int {
+	bytes := 0
+	for _, t := range p.tables {
+		if t.wish != nil {
+			bytes += t.stack.Bytes()
+		}
+	}
+	return bytes
+}
+
+// smallestServing returns the table with the fewest cells that serves l. The
+// first must serve it.
+func smallestServing(tables []table, l *layout) *table {
+	smallest := &tables[0]
+	for i := range tables {
+		if t := &tables[i]; t.serves(l) && t.stack.Len() <= smallest.stack.Len() {
+			smallest = t
+		}
+	}
+	return smallest
+}

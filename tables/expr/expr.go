@@ -1,9 +1,17 @@
 // Package expr owns typed values and PostgreSQL's scalar expressions. One
 // evaluator serves specs and asks, with PostgreSQL's types, null logic and
 // errors. An Expr is immutable, and may be evaluated from many goroutines.
+//
+// A Binder turns PostgreSQL's parse tree into an Expr. To add a function, add
+// its signature to the list of its family, in one of the func_*.go files. Where
+// PostgreSQL's versions differ, results are those of the newest.
 package expr
 
-import "time"
+import (
+	"time"
+
+	"straum/tables/expr/calendar"
+)
 
 // Op says what kind of node an Expr is.
 type Op uint8
@@ -31,7 +39,17 @@ type Expr struct {
 	// Position is where the expression starts, as in problem.Error.
 	Position int
 
-	call Func
+	call  Func
+	reads dependence
+	// size counts the nodes below, a shared one as often as it is reached.
+	size int32
+	// collation is the one under which a call reads its text arguments.
+	collation *Collation
+	strength  strength
+	// fault is the error of a call of constants. A CASE around it may never raise it.
+	fault error
+	// params is where an OpParam of Unknown type records the type that it takes.
+	params *Params
 }
 
 // Func computes an OpCall. It evaluates the arguments that it needs.
@@ -45,6 +63,12 @@ type Env struct {
 	Zone *time.Location
 	// Now is the timestamp that now() gives.
 	Now int64
+
+	// These remember the session's zone and the one that a call last named.
+	sessionClock, namedClock calendar.Clock
+	zoneName                 string
+	// probe is the row on which Steps evaluates.
+	probe [1]Value
 }
 
 // NewConst returns a constant.
@@ -61,7 +85,11 @@ func NewParam(index int, t Type) *Expr { return &Expr{Op: OpParam, Type: t, Inde
 // NewCall returns a call of fn. Calls of one name and type with equal arguments
 // must give equal results.
 func NewCall(name string, t Type, fn Func, args ...*Expr) *Expr {
-	return &Expr{Op: OpCall, Type: t, Name: name, Args: args, call: fn}
+	e := &Expr{Op: OpCall, Type: t, Name: name, Args: args, call: fn}
+	for _, arg := range args {
+		e.size = min(e.size+arg.size+1, maxNodes+1)
+	}
+	return e
 }
 
 // Eval computes e. Its errors are *problem.Error.

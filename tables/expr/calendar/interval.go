@@ -233,3 +233,36 @@ func (v Interval) Fixed() (micros int64, ok bool) {
 	}
 	return AddChecked(int64(v.Days)*Day, v.Micros)
 }
+
+// Steady returns for how long from a finite t the result of Add keeps its
+// distance from t, or some shorter positive time.
+func (c *Clock) Steady(t int64, v Interval) int64 {
+	steady := Future
+	for _, move := range [...]Interval{{Months: v.Months}, {Days: v.Days}} {
+		if move == (Interval{}) {
+			continue
+		}
+		offset, until := c.Period(t)
+		wall := t + offset
+		moved, err := new(Clock).Add(wall, move)
+		if err != nil {
+			return 1
+		}
+		steady = min(steady, Until(t, until), Until(moved, c.WallPeriod(moved)))
+		if move.Months != 0 {
+			// Every month has the first 28 days; later ones may be clamped.
+			_, _, day := Civil(FloorDiv(wall, Day))
+			steady = min(steady, Days.Next(wall)+max(28-day, 0)*Day-wall)
+		}
+		t = c.Instant(moved)
+	}
+	return steady
+}
+
+// Until returns the time from a finite t to a later end: Future if there is no end.
+func Until(t, end int64) int64 {
+	if length, ok := SubtractChecked(end, t); ok && end != Future {
+		return length
+	}
+	return Future
+}

@@ -158,3 +158,16 @@ func (c *Clock) Instant(wall int64) int64 {
 	}
 	return wall - offset
 }
+
+// WallPeriod returns a wall time after a finite one, before which Instant keeps
+// to the same offset.
+func (c *Clock) WallPeriod(wall int64) int64 {
+	for _, until := c.Period(wall - Day); until != Future; {
+		after, next := c.Period(until)
+		if wall-after < until {
+			return until + after
+		}
+		until = next
+	}
+	return Future
+}

@@ -32,8 +32,8 @@ func Normalize(text string, appendNumber func(dst []byte, number string) ([]byte
 		return "", err
 	}
 	w := normalizer{appendNumber: appendNumber, limit: maxBytes + 2*len(text)}
-	value, _ := cut(skipSpace(text))
-	err := w.value(value, 0)
+
+	err := w.value(Trim(text), 0)
 	return string(w.out), err
 }
 

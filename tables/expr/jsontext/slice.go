@@ -173,3 +173,6 @@ func KindOf(doc string) Kind {
 	}
 	return Number
 }
+
+// Trim returns doc without the space around it.
+func Trim(doc string) string { return strings.TrimRight(skipSpace(doc), " \t\r\n") }

@@ -1,0 +1,142 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"straum/ingest/catalog"
+	"straum/ingest/change"
+	"straum/ingest/watch"
+	"straum/tables"
+	"straum/tables/cube"
+	"straum/tables/spec"
+)
+
+// batchTime is how long commits are gathered into one state while more are waiting.
+const batchTime = 4 * time.Millisecond
+
+// candidate is a state that the catalog has not yet vouched for.
+type candidate struct {
+	snapshot  *cube.Snapshot
+	position  tables.LSN
+	committed time.Time
+	// xids are the transactions applied since the candidate last taken.
+	xids []uint32
+}
+
+// outbox holds the applier's newest candidate, so that it never waits for a check.
+type outbox struct {
+	posted signal
+	mu     sync.Mutex
+	newest candidate
+}
+
+func newOutbox(first candidate) *outbox { return &outbox{posted: newSignal(), newest: first} }
+
+func (o *outbox) post(c candidate) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	c.xids = append(o.newest.xids, c.xids...)
+	o.newest = c
+	o.posted.raise()
+}
+
+func (o *outbox) peek() candidate {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.newest
+}
+
+func (o *outbox) take() candidate {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	c := o.newest
+	o.newest.xids = nil
+	return c
+}
+
+// applier is the change.Sink that folds rows into the store as they arrive.
+type applier struct {
+	store   *cube.Store
+	delta   *cube.Delta
+	model   *spec.Model
+	watch   *watch.Watch
+	out     *outbox
+	maxRows int
+
+	// xid and rows belong to the open transaction.
+	xid  uint32
+	rows int
+	// next is the candidate in the making, and due is set if it differs from the last
+	// in more than the delta's rows.
+	next            candidate
+	due             bool
+	posted, expired time.Time
+}
+
+func newApplier(store *cube.Store, w *watch.Watch, out *outbox, maxRows int) *applier {
+	return &applier{store: store, delta: store.NewDelta(), model: w.Catalog().Model, watch: w, out: out, maxRows: maxRows, next: out.peek()}
+}
+
+// Catalog brings the store up to the labels of the Catalog that it returns, since
+// the reader will let rows with those labels through.
+func (a *applier) Catalog() *catalog.Catalog {
+	c := a.watch.Catalog()
+	if c.Model != a.model {
+		a.store.Relabel(c.Model)
+		a.model, a.due = c.Model, true
+	}
+	return c
+}
+
+func (a *applier) Refresh(ctx context.Context) (*catalog.Catalog, error) {
+	err := a.watch.Await(ctx, a.xid)
+	return a.Catalog(), err
+}
+
+func (a *applier) Begin(xid uint32) { a.xid, a.rows = xid, 0 }
+
+func (a *applier) Change(row *change.Row) error {
+	if a.rows++; a.maxRows > 0 && a.rows > a.maxRows {
+		return fmt.Errorf("one transaction changed more than %d rows of the spec's tables; raise --max-transaction-rows, or set it to 0 for no limit", a.maxRows)
+	}
+	var added int64
+	if row.Old != nil {
+		a.delta.Delete(row.Table, row.Old)
+		added--
+	}
+	if row.New != nil {
+		a.delta.Insert(row.Table, row.New)
+		added++
+	}
+	a.watch.Newcomers.Count(watch.Place{Table: row.Table, Leaf: row.Leaf}, a.xid, added)
+	return nil
+}
+
+func (a *applier) Truncate(table int) { a.delta.Truncate(table) }
+
+func (a *applier) Commit(at time.Time) {
+	a.next.committed, a.next.xids = at, append(a.next.xids, a.xid)
+}
+
+func (a *applier) Reached(position tables.LSN, more bool) (err error) {
+	a.next.position = max(a.next.position, position)
+	now := time.Now()
+	if more && now.Sub(a.posted) < batchTime {
+		return nil
+	}
+	a.Catalog()
+	if now.Sub(a.expired) >= time.Second {
+		a.expired, a.due = now, a.store.Expire(now) || a.due
+	}
+	if a.due || !a.delta.Empty() {
+		if a.next.snapshot, err = a.store.Apply(a.delta); err != nil {
+			return fmt.Errorf("applying the changes up to %s: %w", position, err)
+		}
+	}
+	a.out.post(a.next)
+	a.next.xids, a.due, a.posted = a.next.xids[:0], false, time.Now()
+	return nil
+}

@@ -1,0 +1,65 @@
+// Package change is the seam between a reader of the WAL and what applies it.
+package change
+
+import (
+	"context"
+	"time"
+
+	"straum/ingest/catalog"
+	"straum/tables"
+	"straum/tables/expr"
+)
+
+// Row is a change to one row.
+type Row struct {
+	// Table is an index into Model.Tables, and Leaf the relation that holds the row.
+	Table int
+	Leaf  uint32
+	// Old is nil for an insert, and New for a delete. Both are nil for an update
+	// that changes no column read. They are lent until the Sink returns.
+	Old, New []expr.Value
+}
+
+// Sink takes committed transactions, each whole and in the order of their commits.
+type Sink interface {
+	// Catalog returns the newest Catalog known.
+	Catalog() *catalog.Catalog
+	// Refresh returns a Catalog no older than the open transaction, for a Reader
+	// that meets a relation, a column or a label that it does not know.
+	Refresh(ctx context.Context) (*catalog.Catalog, error)
+
+	Begin(xid uint32)
+	Change(row *Row) error
+	Truncate(table int)
+	Commit(at time.Time)
+	// Reached says that every commit up to a position has been given. It follows
+	// each Commit, and comes several times a second between transactions. If more
+	// is set, further messages are already waiting.
+	Reached(position tables.LSN, more bool) error
+}
+
+// Start is where a Reader's changes begin.
+type Start struct {
+	// Snapshot names an exported snapshot that holds all commits up to Position and
+	// none after. It can be imported until Follow is called.
+	Snapshot string
+	Position tables.LSN
+}
+
+// Reader reads the WAL through a temporary slot. Acknowledge and Hurry may be
+// called from any goroutine.
+type Reader interface {
+	// Slot returns the slot's name, and the server process that holds it.
+	Slot() (name string, pid uint32)
+	// Start makes the slot. It waits for the transactions that are writing.
+	Start(ctx context.Context) (Start, error)
+	// Follow gives sink the changes after the Start, whose snapshot showed loaded,
+	// until it fails or ctx ends.
+	Follow(ctx context.Context, sink Sink, loaded *catalog.Catalog) error
+	// Acknowledge lets the server drop the WAL before a position.
+	Acknowledge(position tables.LSN)
+	// Hurry asks for the next Reached without delay.
+	Hurry()
+	// Close drops the slot.
+	Close()
+}

@@ -1,0 +1,93 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"straum/tables/problem"
+)
+
+// Settings are a session's run-time parameters.
+type Settings map[string]string
+
+const (
+	connectTimeout = 10 * time.Second
+	closeTimeout   = 2 * time.Second
+)
+
+// Open makes a connection on which no setting of the role, the database or the
+// server can change what is read or cut it short.
+func (d *DSN) Open(ctx context.Context, settings Settings) (*pgx.Conn, error) {
+	config := d.config.Copy()
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	maps.Copy(config.RuntimeParams, Settings{
+		"application_name":                    cmp.Or(config.RuntimeParams["application_name"], "straum"),
+		"client_encoding":                     "UTF8",
+		"standard_conforming_strings":         "on",
+		"search_path":                         "pg_catalog",
+		"row_security":                        "off",
+		"jit":                                 "off",
+		"default_transaction_isolation":       "read committed",
+		"statement_timeout":                   "0",
+		"lock_timeout":                        "0",
+		"idle_session_timeout":                "0",
+		"idle_in_transaction_session_timeout": "0",
+	})
+	maps.Copy(config.RuntimeParams, settings)
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	// This setting is new in PostgreSQL 17, and unknown ones fail the login.
+	const noTimeout = `SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0'`
+	bounded, cancel := context.WithTimeout(ctx, config.ConnectTimeout)
+	defer cancel()
+	if err := conn.PgConn().Exec(bounded, noTimeout).Close(); err != nil {
+		Close(conn)
+		return nil, unreachable(err)
+	}
+	return conn, nil
+}
+
+// Close closes a connection. If a context cut a statement short, it waits until
+// the server has been told to cancel it.
+func Close(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	_ = conn.Close(ctx) // The socket is closed even if the farewell cannot be sent.
+	select {
+	case <-conn.PgConn().CleanupDone():
+	case <-ctx.Done():
+	}
+}
+
+func unreachable(err error) error {
+	text := strings.Join(strings.Fields(err.Error()), " ")
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		failure := problem.New(problem.Setup, "PostgreSQL refused the connection: %s", refusal.Message)
+		if strings.HasPrefix(refusal.Code, "28") { // The class of failed logins.
+			return failure.WithHint("check the DSN's user and password, and pg_hba.conf; `straum plan` prints the SQL that makes the role")
+		}
+		return failure
+	}
+	failure := problem.New(problem.Setup, "cannot reach PostgreSQL: %s", text)
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || strings.Contains(text, "refused TLS") {
+		return failure.WithHint("off loopback the default is sslmode=verify-full: give the server's CA as sslrootcert, or set sslmode in the DSN")
+	}
+	return failure
+}
+
+// Cancel asks the server to end the statement that a connection is running.
+func Cancel(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	_ = conn.PgConn().CancelRequest(ctx) // If the server is out of reach, so is the statement.
+}

@@ -1,0 +1,129 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"straum/ingest/watch"
+	"straum/limits"
+)
+
+const (
+	loadGuardInterval   = 200 * time.Millisecond
+	streamGuardInterval = 250 * time.Millisecond
+)
+
+// guardLoad fails if the load blocks anyone or passes a limit, until done is closed.
+func (s *session) guardLoad(ctx context.Context, done <-chan struct{}) error {
+	_, sender := s.reader.Slot()
+	ours := append(s.loader.PIDs(), sender)
+	for tick := time.Tick(loadGuardInterval); ; {
+		select {
+		case <-done:
+			return nil
+		case <-tick:
+		}
+		err := s.checkLimits(ctx)
+		if err == nil {
+			err = s.giveWay(ctx, ours)
+		}
+		if err != nil && !errors.Is(err, watch.ErrBusy) {
+			return err
+		}
+	}
+}
+
+// giveWay fails if anyone waits for the load: the application's writes would queue
+// behind a migration that does.
+func (s *session) giveWay(ctx context.Context, ours []uint32) error {
+	blocked, blockers, err := s.server.Waits(ctx, ours)
+	if err != nil {
+		return err
+	}
+	if len(blocked) > 0 {
+		return fmt.Errorf("the load gave way to process %d, which was waiting for it", blocked[0])
+	}
+	var warnings []string
+	for _, pid := range blockers {
+		if pid == 0 {
+			warnings = append(warnings, "the load is waiting for a prepared transaction to end; see pg_prepared_xacts")
+		} else {
+			warnings = append(warnings, fmt.Sprintf("the load is waiting for the transaction of process %d to end", pid))
+		}
+	}
+	s.warn(warnings)
+	return nil
+}
+
+// guardStream fails if following passes a limit. A position is acknowledged only
+// after a later check found that Straum is no synchronous standby, so no commit can
+// ever count on it.
+func (s *session) guardStream(ctx context.Context, out *outbox) error {
+	lagging := false
+	for tick := time.Tick(streamGuardInterval); ; {
+		position := out.peek().position
+		if err := s.checkLimits(ctx); err == nil {
+			s.reader.Acknowledge(position)
+		} else if !errors.Is(err, watch.ErrBusy) {
+			return err
+		}
+		lagging = s.logLag(lagging)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-tick:
+		}
+	}
+}
+
+// logLag logs the way into and out of Lagging, and reports whether it is the state.
+func (s *session) logLag(was bool) bool {
+	current := s.served.Load()
+	lag := time.Since(current.caughtUp)
+	lagging := current.whyNot == "" && lag > s.options.MaxLag
+	if lagging && !was {
+		s.options.Log.Warn(behind(lag))
+	} else if was && !lagging {
+		s.options.Log.Info("caught up with PostgreSQL")
+	}
+	return lagging
+}
+
+func (s *session) checkLimits(ctx context.Context) error {
+	slot, _ := s.reader.Slot()
+	made := s.store.Load() != nil
+	health, err := s.server.Health(ctx, slot)
+	if err != nil {
+		return err
+	}
+	s.note(func(r *record) { r.written, r.retained = health.Written, health.Retained })
+	if made && !health.Held {
+		return errors.New("PostgreSQL has lost straum's slot; its log says why, and max_slot_wal_keep_size is one cause")
+	}
+	if health.Retained > s.options.MaxRetainedWAL {
+		return fmt.Errorf("PostgreSQL holds %s of WAL for straum's slot, past the limit of %s",
+			limits.Size(health.Retained), limits.Size(s.options.MaxRetainedWAL))
+	}
+	return s.checkMemory()
+}
+
+// checkMemory counts the session's views, and a stale state served beside them.
+func (s *session) checkMemory() error {
+	store := s.store.Load()
+	if store == nil {
+		return nil
+	}
+	bytes, largest := store.Bytes()
+	if current := s.served.Load(); current.whyNot == "" {
+		s.note(func(r *record) { r.bytes = bytes })
+	} else {
+		bytes += current.bytes
+	}
+	if int64(bytes) > s.options.MaxMemory {
+		return fmt.Errorf("the views hold %s, past the limit of %s, and the largest is %s; give it fewer keys, wider buckets or a keep, or raise --max-memory",
+			limits.Size(bytes), limits.Size(s.options.MaxMemory), largest)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package load
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"straum/ingest/catalog"
+	"straum/ingest/pgvalue"
+	"straum/tables/expr"
+)
+
+// Horizon says which rows of a table no view needs: those whose column is null or before
+// from. With a null from, all are needed.
+type Horizon func(table int) (column int, from expr.Value)
+
+// source is one leaf to copy.
+type source struct {
+	table    int
+	leaf     *catalog.Relation
+	decoders []pgvalue.Decoder
+	// columns and condition are SQL.
+	columns, condition string
+	// span is its place among the pages of all sources.
+	span
+}
+
+func sourcesOf(c *catalog.Catalog, horizon Horizon) []source {
+	var sources []source
+	for i, t := range c.Tables {
+		s := source{table: i, condition: "true"}
+		names := make([]string, len(t.Read))
+		for j, column := range t.Read {
+			names[j] = pgx.Identifier{column.Name}.Sanitize()
+			if column.Opaque { // It may have no binary form.
+				names[j] = "nullif(" + names[j] + " IS NOT NULL, false)"
+			}
+			s.decoders = append(s.decoders, pgvalue.For(column.Type.Kind))
+		}
+		s.columns = strings.Join(names, ", ")
+		if column, from := horizon(i); !from.IsNull() {
+			// IS TRUE keeps the planner from walking an index once for each range.
+			s.condition = fmt.Sprintf("(%s >= '%s') IS TRUE", names[column], t.Read[column].Type.AppendText(nil, from, time.UTC))
+		}
+		for _, s.leaf = range t.Leaves {
+			if s.leaf.Published() {
+				sources = append(sources, s)
+			}
+		}
+	}
+	return sources
+}
+
+// statement returns the COPY of the source's part of a chunk.
+func (s *source) statement(chunk span) string {
+	condition := s.condition
+	if chunk.from > s.from {
+		condition += fmt.Sprintf(" AND ctid >= '(%d,0)'", chunk.from-s.from)
+	}
+	if chunk.to < s.to {
+		condition += fmt.Sprintf(" AND ctid < '(%d,0)'", chunk.to-s.from)
+	}
+	return fmt.Sprintf("COPY (SELECT %s FROM ONLY %s WHERE %s) TO STDOUT (FORMAT binary)", s.columns, s.leaf.Name.Quoted(), condition)
+}

@@ -1,0 +1,96 @@
+-- Sets this database up for Straum. Run it as a superuser, or as an owner of the
+-- tables who may create roles and publications:
+--
+--     straum plan FILE | psql -v ON_ERROR_STOP=1
+--
+-- It adds only what is missing, all or nothing, and notes each change in the
+-- publication's comment for `straum plan --undo`. Run it again for new partitions.
+-- The server also needs wal_level = logical, which takes a restart.
+DO {{quote}}
+DECLARE
+    reader      name   := {{literal .Role}};
+    verifier    text   := {{if .Password}}{{literal (verifier .Password)}}{{else}}NULL{{end}};
+    publication name   := {{literal .Publication}};
+    tables      text[] := ARRAY[{{range $i, $t := .Tables}}{{if $i}},{{end}}
+        {{literal $t.Quoted}}{{end}}
+    ];
+    changes jsonb := '[]';
+    earlier text;
+    hazard  text;
+    t       record;
+BEGIN
+    -- REPLICA IDENTITY needs a brief exclusive lock, and writers queue behind one
+    -- that is being waited for. If this times out, run it again.
+    SET LOCAL lock_timeout = '2s';
+    SET LOCAL search_path = pg_catalog;
+
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = reader) THEN
+        IF EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication') THEN
+            EXECUTE format('CREATE ROLE %I LOGIN PASSWORD %L IN ROLE rds_replication', reader, verifier);
+        ELSE
+            EXECUTE format('CREATE ROLE %I LOGIN REPLICATION PASSWORD %L', reader, verifier);
+        END IF;
+        EXECUTE format('COMMENT ON ROLE %I IS %L', reader, 'Made by straum plan');
+    END IF;
+    changes := changes || jsonb_build_object('role', reader);
+    IF NOT has_database_privilege(reader, current_database(), 'CONNECT') THEN
+        EXECUTE format('GRANT CONNECT ON DATABASE %I TO %I', current_database(), reader);
+        changes := changes || jsonb_build_object('role', reader, 'grant', 'CONNECT');
+    END IF;
+
+    IF NOT EXISTS (SELECT FROM pg_publication WHERE pubname = publication) THEN
+        EXECUTE format('CREATE PUBLICATION %I', publication);
+        IF current_setting('server_version_num')::int >= 180000 THEN
+            EXECUTE format('ALTER PUBLICATION %I SET (publish_generated_columns = stored)', publication);
+        END IF;
+        changes := changes || jsonb_build_object('created', true);
+    END IF;
+
+    -- Partitions are published by name. Publishing their parent would make UPDATE
+    -- fail on any later partition that has no replica identity yet.
+    FOR t IN
+        SELECT DISTINCT c.oid, c.oid::regclass::text AS name, c.relnamespace, c.relreplident,
+               (SELECT indexrelid::regclass::text FROM pg_index WHERE indrelid = c.oid AND indisreplident) AS identity_index
+        FROM unnest(tables::regclass[]) AS named
+        CROSS JOIN LATERAL (SELECT named UNION SELECT relid FROM pg_partition_tree(named)) AS tree(oid)
+        JOIN pg_class c ON c.oid = tree.oid AND c.relkind <> 'p'
+        ORDER BY c.oid
+    LOOP
+        IF NOT has_schema_privilege(reader, t.relnamespace, 'USAGE') THEN
+            EXECUTE format('GRANT USAGE ON SCHEMA %s TO %I', t.relnamespace::regnamespace, reader);
+            changes := changes || jsonb_build_object('role', reader, 'grant', 'USAGE', 'schema', t.relnamespace::regnamespace::text);
+        END IF;
+        IF NOT has_table_privilege(reader, t.oid, 'SELECT') THEN
+            EXECUTE format('GRANT SELECT ON TABLE %s TO %I', t.name, reader);
+            changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'role', reader, 'grant', 'SELECT');
+        END IF;
+        IF t.relreplident <> 'f' THEN
+            EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', t.name);
+            changes := changes || jsonb_strip_nulls(
+                jsonb_build_object('table', t.name, 'oid', t.oid, 'identity', t.relreplident, 'index', t.identity_index));
+        END IF;
+        IF NOT EXISTS (SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
+                       WHERE p.pubname = publication AND r.prrelid = t.oid) THEN
+            EXECUTE format('ALTER PUBLICATION %I ADD TABLE ONLY %s', publication, t.name);
+            changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'published', true);
+        END IF;
+
+        SELECT {{hazard 15}}
+        INTO hazard FROM pg_class c WHERE c.oid = t.oid;
+        IF hazard IS NOT NULL THEN
+            RAISE 'nothing was changed: with REPLICA IDENTITY FULL, UPDATE would fail on %, because %', t.name, hazard;
+        END IF;
+    END LOOP;
+
+    -- Each change is a line of the comment, after whatever else it holds.
+    SELECT obj_description(oid, 'pg_publication') INTO earlier FROM pg_publication WHERE pubname = publication;
+    FOR t IN
+        SELECT string_agg('straum: ' || change, E'\n' ORDER BY place) AS lines
+        FROM jsonb_array_elements_text(changes) WITH ORDINALITY AS made(change, place)
+        WHERE 'straum: ' || change <> ALL (string_to_array(coalesce(earlier, ''), E'\n'))
+        HAVING count(*) > 0
+    LOOP
+        EXECUTE format('COMMENT ON PUBLICATION %I IS %L', publication, concat_ws(E'\n', earlier, t.lines));
+    END LOOP;
+END
+{{quote}};

@@ -1,0 +1,95 @@
+// Package http owns Straum's HTTP endpoints, and the server around them.
+package http
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"straum/http/api"
+	"straum/http/page"
+	"straum/sqlengine"
+	"straum/tables"
+)
+
+// Engine answers asks, as *sqlengine.Engine does.
+type Engine interface {
+	Ask(ctx context.Context, ask sqlengine.Ask) (*sqlengine.Answer, error)
+	Rows(ctx context.Context, view string, start, count int) (answer *sqlengine.Answer, total int, err error)
+}
+
+// handler routes requests to the endpoints.
+type handler struct {
+	feed   tables.Feed
+	engine Engine
+	hosts  hostCheck
+	log    *slog.Logger
+
+	mux       http.ServeMux
+	exchanges sync.Pool
+	stopping  atomic.Bool
+}
+
+// An endpoint either sends a response or returns the error to send.
+type endpoint func(x *exchange) error
+
+// The formats that an endpoint offers. The first is its default.
+var (
+	jsonFirst  = []api.Format{api.JSON, api.Table, api.CSV}
+	tableFirst = []api.Format{api.Table, api.JSON, api.CSV}
+	textOrJSON = []api.Format{api.Table, api.JSON}
+)
+
+func newHandler(feed tables.Feed, engine Engine, hosts hostCheck, log *slog.Logger) *handler {
+	h := &handler{feed: feed, engine: engine, hosts: hosts, log: log}
+	get := func(e endpoint) endpoint { return allow(e, http.MethodGet, http.MethodHead) }
+	files := page.Handler()
+	servePage := get(func(x *exchange) error { return x.delegate(files) })
+
+	h.route("/ask", jsonFirst, allow(h.ask, http.MethodPost))
+	h.route("/livez", textOrJSON, get(h.live))
+	h.route("/readyz", textOrJSON, get(h.ready))
+	h.route("/status", textOrJSON, get(h.status))
+	h.route("/views", textOrJSON, get(h.views))
+	h.route("/views/{name}", tableFirst, get(h.viewRows))
+	h.route("/views/{name}/spec", textOrJSON, get(h.viewSpec))
+	h.route("/{$}", textOrJSON, servePage)
+	h.route("/page/", textOrJSON, servePage)
+	h.route("/", jsonFirst, notFound)
+	return h
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }
+
+func (h *handler) route(pattern string, offers []api.Format, serve endpoint) {
+	h.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		x := h.begin(w, r, offers)
+		err := h.hosts.check(r.Host)
+		if err == nil {
+			err = serve(x)
+		}
+		if err != nil {
+			h.fail(x, err)
+		}
+		h.end(x)
+	})
+}
+
+// allow refuses other methods itself, since ServeMux would do so in a body of its own.
+func allow(serve endpoint, methods ...string) endpoint {
+	return func(x *exchange) error {
+		if slices.Contains(methods, x.request.Method) {
+			return serve(x)
+		}
+		x.response.Header().Set("Allow", strings.Join(methods, ", "))
+		return refuse(http.StatusMethodNotAllowed, "%s takes %s, not %.20s", x.request.URL.Path, methods[0], x.request.Method)
+	}
+}
+
+func notFound(x *exchange) error {
+	return refuse(http.StatusNotFound, "there is nothing at %.100q; try POST /ask, GET /views or GET /status", x.request.URL.Path)
+}

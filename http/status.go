@@ -1,0 +1,82 @@
+package http
+
+import (
+	"net/http"
+	"strings"
+
+	"straum/http/api"
+	"straum/http/format"
+	"straum/tables"
+)
+
+func (h *handler) live(x *exchange) error {
+	x.send(http.StatusOK, api.Table, []byte("live\n"))
+	return nil
+}
+
+// ready answers in text whatever the client accepts: probes only log it.
+func (h *handler) ready(x *exchange) error {
+	if whyNot := h.currentStatus().WhyNot; whyNot != "" {
+		x.send(http.StatusServiceUnavailable, api.Table, format.Errors(strings.Split("not ready: "+whyNot, "\n"), api.Table))
+	} else {
+		x.send(http.StatusOK, api.Table, []byte("ready\n"))
+	}
+	return nil
+}
+
+func (h *handler) status(x *exchange) error {
+	status := describeStatus(h.currentStatus())
+	if x.format != api.JSON {
+		x.send(http.StatusOK, api.Table, format.Status(status))
+		return nil
+	}
+	if !x.wantsDetail() {
+		status.Load, status.Warnings = nil, nil
+	}
+	return sendJSON(x, status)
+}
+
+func (h *handler) currentStatus() tables.Status {
+	status := h.feed.Status()
+	if h.stopping.Load() {
+		status.WhyNot = "stopping"
+	}
+	return status
+}
+
+func describeStatus(s tables.Status) api.Status {
+	status := api.Status{
+		Ready:               s.WhyNot == "",
+		WhyNot:              textOrNull(s.WhyNot),
+		Applied:             positionOrNull(s.Applied),
+		Committed:           api.Time{Time: s.Committed},
+		AsOf:                api.Time{Time: s.AsOf},
+		LagMillis:           s.Lag.Milliseconds(),
+		MaxLagMillis:        s.MaxLag.Milliseconds(),
+		WALWritten:          positionOrNull(s.Written),
+		WALRetainedBytes:    s.Retained,
+		MaxRetainedWALBytes: s.MaxRetainedWAL,
+		Starts:              s.Starts,
+		Failures:            s.Failures,
+		LastFailure:         textOrNull(s.LastFailure),
+		Warnings:            s.Warnings,
+	}
+	if s.Load != nil {
+		status.Load = &api.Load{Rows: s.Load.Rows, Fraction: s.Load.Fraction}
+	}
+	return status
+}
+
+func textOrNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func positionOrNull(position tables.LSN) *string {
+	if position == 0 {
+		return nil
+	}
+	return new(position.String())
+}

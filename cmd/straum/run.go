@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"straum/ingest"
+)
+
+type runCommand struct {
+	sourceFlags
+	serviceFlags
+}
+
+func (c *runCommand) Validate() error {
+	return errors.Join(c.sourceFlags.check(), c.serviceFlags.check())
+}
+
+func (c *runCommand) Run(ctx context.Context, s streams) error {
+	stop := watchSignals(ctx)
+	defer stop.release()
+	log := newLog(s.err)
+
+	views, err := c.readSpec()
+	if err != nil {
+		return err
+	}
+	if err := c.requireDSN(); err != nil {
+		return err
+	}
+	follower, err := ingest.NewFollower(views, c.followOptions(c.readDSN, c.Publication, log))
+	if err != nil {
+		return err
+	}
+	server, err := c.listen(ctx, log)
+	if err != nil {
+		return err
+	}
+	return c.serve(stop, server, follower, log)
+}
+
+// requireDSN lets libpq's variables stand in for a DSN, but not libpq's defaults
+// alone: they would hide a forgotten DSN behind a failure to connect.
+func (c *runCommand) requireDSN() error {
+	dsn, err := c.readDSN()
+	isSet := func(name string) bool { return os.Getenv(name) != "" }
+	if err != nil || dsn != "" || slices.ContainsFunc([]string{"PGHOST", "PGDATABASE", "PGSERVICE"}, isSet) {
+		return err
+	}
+	return fmt.Errorf("no database is named; set STRAUM_DSN to a DSN such as %s, or give --dsn-file", exampleDSN)
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"straum/http"
+	"straum/ingest"
+	"straum/limits"
+	"straum/sqlengine"
+)
+
+// mostLoadConnections is far past what speeds a load up, and short of using up a
+// server's default max_connections.
+const mostLoadConnections = 64
+
+// serviceFlags say how a spec is followed and served.
+type serviceFlags struct {
+	Listen  string `default:"${address}" help:"The address of the HTTP server."`
+	TLSCert string `placeholder:"PATH" help:"Serve HTTPS with this PEM certificate, read again when it is renewed."`
+	TLSKey  string `placeholder:"PATH" help:"The certificate's private key."`
+
+	MaxLag             seconds     `default:"30" help:"Seconds behind PostgreSQL before /readyz fails."`
+	MaxRetainedWAL     limits.Size `default:"4Gi" help:"WAL held for the slot before Straum starts over. Sizes take Ki, Mi, Gi and Ti."`
+	MaxTransactionRows int         `default:"100000" help:"Rows of the spec's tables that one transaction may change before Straum starts over. 0 is no limit."`
+	MaxMemory          limits.Size `placeholder:"SIZE" help:"All the memory that Straum holds. Without it: 80% of the cgroup's limit, else of the machine's."`
+	LoadConnections    int         `default:"2" help:"Parallel COPY streams in a load."`
+	ServeStale         seconds     `default:"0s" help:"How old the last good state may grow while it is served during a start-over."`
+
+	QueryTimeout seconds `default:"30s" help:"How long one ask may take."`
+	MaxRows      int     `default:"1000000" help:"How many rows one answer may have."`
+}
+
+func (f *serviceFlags) check() error {
+	var problems []error
+	require := func(holds bool, message string, args ...any) {
+		if !holds {
+			problems = append(problems, fmt.Errorf(message, args...))
+		}
+	}
+	require((f.TLSCert == "") == (f.TLSKey == ""), "--tls-cert and --tls-key go together; give both or neither")
+	require(f.MaxLag >= seconds(time.Second), "--max-lag must be 1 second or more, since lag is measured once a second")
+	require(f.MaxRetainedWAL > 0, "--max-retained-wal must be more than 0; give a size such as 4Gi")
+	require(f.MaxTransactionRows >= 0, "--max-transaction-rows must not be negative; give 0 for no limit")
+	require(f.LoadConnections >= 1 && f.LoadConnections <= mostLoadConnections, "--load-connections must be from 1 to %d", mostLoadConnections)
+	require(f.QueryTimeout > 0, "--query-timeout must be more than 0; give a time such as 30s")
+	require(f.MaxRows > 0, "--max-rows must be 1 or more")
+	return errors.Join(checkAddress(f.Listen), errors.Join(problems...))
+}
+
+func checkAddress(address string) error {
+	_, port, splitErr := net.SplitHostPort(address)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || splitErr != nil {
+		return fmt.Errorf("--listen %q is not a host and a port; give an address such as %s", address, defaultAddress)
+	}
+	return nil
+}
+
+func (f *serviceFlags) followOptions(dsn func() (string, error), publication string, log *slog.Logger) ingest.Options {
+	return ingest.Options{
+		DSN:                dsn,
+		Publication:        publication,
+		MaxLag:             time.Duration(f.MaxLag),
+		MaxRetainedWAL:     int64(f.MaxRetainedWAL),
+		MaxMemory:          int64(f.MaxMemory),
+		MaxTransactionRows: f.MaxTransactionRows,
+		LoadConnections:    f.LoadConnections,
+		ServeStale:         time.Duration(f.ServeStale),
+		Log:                log,
+	}
+}
+
+func (f *serviceFlags) listen(ctx context.Context, log *slog.Logger) (*http.Server, error) {
+	return http.Listen(ctx, http.Options{Address: f.Listen, CertFile: f.TLSCert, KeyFile: f.TLSKey, Log: log})
+}
+
+// serve follows and answers until a signal comes. Following outlasts the server,
+// because an ask in flight may be waiting for a commit.
+func (f *serviceFlags) serve(stop signals, server *http.Server, follower *ingest.Follower, log *slog.Logger) error {
+	log.Info("listening on " + server.URL())
+	engine := sqlengine.New(follower, sqlengine.Options{Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows})
+	following, stopFollowing := context.WithCancel(context.WithoutCancel(stop.first))
+	limits.GovernHeap(following, int64(f.MaxMemory))
+
+	group, serving := errgroup.WithContext(stop.first)
+	group.Go(func() error { return follower.Run(following) })
+	group.Go(func() error {
+		defer stopFollowing()
+		return server.Serve(serving, stop.second, follower, engine)
+	})
+	return group.Wait()
+}

@@ -1,0 +1,123 @@
+// Package sqlengine owns answering asks: Engine.Ask is the one way in for every
+// front end. The front pass (front) turns an ask's text into a bound tree (bound),
+// which is cached, and run as a new go-mysql-server plan (exec) over one published
+// state of the views. An Engine is safe for concurrent use.
+package sqlengine
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"straum/limits"
+	"straum/sqlengine/exec"
+	"straum/tables"
+	"straum/tables/expr"
+	"straum/tables/problem"
+)
+
+// Options are the limits of each ask. Passing one is an error, never a shorter answer.
+type Options struct {
+	// Timeout includes any wait for Fresh or After; 0 is 30 s.
+	Timeout time.Duration
+	// MaxRows bounds an answer; 0 is a million.
+	MaxRows int
+}
+
+// Engine answers asks from the states that a Feed publishes.
+type Engine struct {
+	feed    tables.Feed
+	options Options
+	gate    *limits.Gate
+	catalog atomic.Pointer[catalog]
+}
+
+// New returns an Engine. It starts nothing, and needs no closing.
+func New(feed tables.Feed, o Options) *Engine {
+	o.Timeout, o.MaxRows = cmp.Or(o.Timeout, 30*time.Second), cmp.Or(o.MaxRows, 1_000_000)
+	return &Engine{feed: feed, options: o, gate: limits.NewGate()}
+}
+
+// Ask answers a. Every view that it reads is read at the same commit. The problems
+// in an error are those of problem.All.
+func (e *Engine) Ask(ctx context.Context, a Ask) (answer *Answer, err error) {
+	defer contain(&err)
+	start := time.Now()
+	zone, err := zoneOf(a.TimeZone)
+	if err != nil {
+		return nil, err
+	}
+	state, err := e.feed.Current()
+	if err != nil {
+		return nil, err
+	}
+	// Binding first spares a wrong ask the wait.
+	s, params, err := e.catalogOf(state).prepare(a, zone)
+	if err != nil {
+		return nil, err
+	}
+	if a.Fresh || a.After != 0 {
+		before := state.Model()
+		if state, err = e.await(ctx, a, start); err == nil && state.Model() != before {
+			s, params, err = e.catalogOf(state).prepare(a, zone)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return e.run(ctx, s, state, expr.Env{Params: params, Zone: zone}, start, e.options.MaxRows)
+}
+
+func zoneOf(name string) (*time.Location, error) {
+	if name == "" {
+		return time.UTC, nil
+	}
+	return expr.LoadZone(name)
+}
+
+// await returns a state that is as new as the ask demands.
+func (e *Engine) await(ctx context.Context, a Ask, start time.Time) (state *tables.State, err error) {
+	waiting, cancel := context.WithDeadline(ctx, start.Add(e.options.Timeout))
+	defer cancel()
+	if a.After != 0 {
+		state, err = e.feed.After(waiting, a.After)
+	}
+	if a.Fresh && err == nil {
+		state, err = e.feed.Fresh(waiting)
+	}
+	switch {
+	case err == nil || waiting.Err() == nil:
+		return state, err
+	case ctx.Err() != nil:
+		return nil, limits.Interrupted(ctx.Err(), e.options.Timeout)
+	default:
+		return nil, problem.New(problem.Timeout, "the ask passed its timeout of %s while it waited for PostgreSQL's commits", e.options.Timeout).
+			WithHint("see the lag in /status, or ask without fresh and after")
+	}
+}
+
+func (e *Engine) run(ctx context.Context, s *statement, state *tables.State, env expr.Env, start time.Time, maxRows int) (*Answer, error) {
+	env.Now = expr.NewTime(start).Int()
+	run := &exec.Run{
+		Statement: s.Statement, Snapshot: state.Snapshot, Env: env, MaxRows: maxRows,
+		Meter: e.gate.Meter(ctx, start, e.options.Timeout),
+	}
+	defer run.Meter.Close()
+	rows, err := run.Rows()
+	if err != nil {
+		return nil, err
+	}
+	return &Answer{Columns: s.columns, Rows: rows, Notices: run.Notices, State: state}, nil
+}
+
+// contain fails one ask for a panic that would end the process, and with it the
+// cubes. An ask changes nothing that others see.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		slog.Error("an ask panicked", "cause", cause, "stack", string(debug.Stack()))
+		*err = problem.New(problem.Internal, "the ask failed inside Straum").WithHint("the log has the details; please report it")
+	}
+}

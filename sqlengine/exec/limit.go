@@ -1,0 +1,107 @@
+package exec
+
+import (
+	"io"
+	"math"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"straum/sqlengine/bound"
+	"straum/tables/expr"
+	"straum/tables/problem"
+)
+
+// mostTopRows bounds what is left to the engine's top-n, whose rows are not counted
+// against the ask's memory.
+const mostTopRows = 100
+
+func (p *planner) planLimit(r *bound.Limit) (sql.Node, error) {
+	count, err := p.rowCount(r.Count, "LIMIT", math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	offset, err := p.rowCount(r.Offset, "OFFSET", 0)
+	if err != nil {
+		return nil, err
+	}
+	sort, top := r.Input.(*bound.Sort)
+	top = top && r.Ties == nil && count > 0 && count <= mostTopRows-offset
+	input := r.Input
+	if top {
+		input = sort.Input
+	}
+	node, err := p.plan(input)
+	if err != nil {
+		return nil, err
+	}
+	if top {
+		node = p.top(sort.Keys, offset+count, node)
+	}
+	if offset > 0 {
+		node = plan.NewOffset(literal(offset), node)
+	}
+	switch {
+	case top || count == math.MaxInt64:
+		return node, nil
+	case r.Ties != nil && count > 0:
+		return p.withTies(r.Ties, count, node), nil
+	default:
+		return plan.NewLimit(literal(count), node), nil
+	}
+}
+
+// rowCount evaluates LIMIT or OFFSET, for which NULL is as good as none.
+func (p *planner) rowCount(e *expr.Expr, clause string, none int64) (int64, error) {
+	if e == nil {
+		return none, nil
+	}
+	v, err := p.constant(e)
+	switch {
+	case err != nil || v.IsNull():
+		return none, err
+	case v.Int() < 0:
+		return 0, problem.New(problem.InvalidArgument, "%s must not be negative", clause)
+	default:
+		return v.Int(), nil
+	}
+}
+
+func literal(n int64) sql.Expression { return expression.NewLiteral(n, types.Int64) }
+
+func (p *planner) top(keys []bound.SortKey, n int64, input sql.Node) sql.Node {
+	conditions := make(sql.SortConditions, len(keys))
+	for i, key := range keys {
+		column := p.scalar(key.Expr)
+		column.typ = orderOf(key).Type
+		conditions[i] = sql.SortCondition{Expr: column, Order: sql.Ascending, NullOrdering: sql.NullsLast}
+		if key.Descending {
+			conditions[i].Order = sql.Descending
+		}
+	}
+	return plan.NewTopN(conditions, literal(n), input)
+}
+
+// withTies yields count rows, and those that follow with the same keys as the last.
+func (p *planner) withTies(ties []*expr.Expr, count int64, input sql.Node) sql.Node {
+	keys := p.scalars(ties)
+	describe := func() string { return "the first " + literal(count).String() + " with ties" }
+	var key rowKey
+	var last string
+	var seen int64
+	return p.where(input, describe, func(row sql.Row) (bool, error) {
+		if seen++; seen < count {
+			return true, nil
+		}
+		err := key.of(keys, row)
+		if seen == count {
+			last = string(key.bytes)
+		}
+		if err == nil && string(key.bytes) != last {
+			err = io.EOF
+		}
+		return true, err
+	})
+}

@@ -1,0 +1,138 @@
+package tables
+
+import (
+	"io"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"straum/tables/cube"
+	"straum/tables/expr"
+	"straum/tables/problem"
+	"straum/tables/spec"
+)
+
+// View is a view in the catalog. It has names and types, and Narrow gives it rows.
+type View struct {
+	Definition *spec.View
+	index      int
+}
+
+// Name implements sql.Table.
+func (v *View) Name() string { return v.Definition.Name }
+
+func (v *View) String() string { return v.Definition.Name }
+
+// Collation implements sql.Table.
+func (v *View) Collation() sql.CollationID { return sql.Collation_binary }
+
+// Schema implements sql.Table.
+func (v *View) Schema(*sql.Context) sql.Schema {
+	columns := make(sql.Schema, len(v.Definition.Columns))
+	for i, column := range v.Definition.Columns {
+		columns[i] = v.column(column.Name, column.Expr.Type)
+	}
+	return columns
+}
+
+func (v *View) column(name string, t expr.Type) *sql.Column {
+	return &sql.Column{Name: name, Type: &Type{Of: t}, Source: v.Name(), Nullable: true}
+}
+
+// Partitions implements sql.Table. It fails, since only Narrow says which commit to read.
+func (v *View) Partitions(*sql.Context) (sql.PartitionIter, error) { return nil, v.notNarrowed() }
+
+// PartitionRows implements sql.Table. It fails as Partitions does.
+func (v *View) PartitionRows(*sql.Context, sql.Partition) (sql.RowIter, error) {
+	return nil, v.notNarrowed()
+}
+
+func (v *View) notNarrowed() error {
+	return problem.New(problem.Internal, "view %s was read without a snapshot", v.Name())
+}
+
+// Horizon returns the first bucket that the view keeps in a snapshot, or NULL.
+func (v *View) Horizon(s *cube.Snapshot) expr.Value { return s.View(v.index).Horizon() }
+
+// Cells returns how many cells the view holds in a snapshot.
+func (v *View) Cells(s *cube.Snapshot) int { return s.View(v.index).Stats().Cells }
+
+// Narrow returns the table of the groups that a prepared query finds in a snapshot.
+func (v *View) Narrow(s *cube.Snapshot, query *cube.Query, scope cube.Scope) *Narrowed {
+	return &Narrowed{View: v, cells: s.View(v.index), query: query, scope: scope}
+}
+
+// Narrowed is a table of finished groups: a query's keys, then its measures.
+type Narrowed struct {
+	*View
+	cells *cube.View
+	query *cube.Query
+	scope cube.Scope
+}
+
+// Schema implements sql.Table.
+func (n *Narrowed) Schema(*sql.Context) sql.Schema {
+	var columns sql.Schema
+	for _, key := range n.query.Keys {
+		columns = append(columns, n.column(key.String(), key.Type))
+	}
+	for _, measure := range n.query.Measures {
+		columns = append(columns, n.column("", n.Definition.Aggregates[measure.Aggregate].Type))
+	}
+	return columns
+}
+
+// Query returns what the table was narrowed to.
+func (n *Narrowed) Query() (*cube.Query, cube.Scope) { return n.query, n.scope }
+
+// Explain says which rollups the scan would read.
+func (n *Narrowed) Explain() (string, error) { return n.cells.Explain(n.query, n.scope) }
+
+// Partitions implements sql.Table. It scans the cube, whose groups are the one partition.
+func (n *Narrowed) Partitions(*sql.Context) (sql.PartitionIter, error) {
+	groups, err := n.cells.Scan(n.query, n.scope)
+	if err != nil {
+		return nil, err
+	}
+	p := &partition{rows: groupRows{groups: groups}}
+	p.rows.slab.Expect(len(groups.Values))
+	return p, nil
+}
+
+// PartitionRows implements sql.Table.
+func (n *Narrowed) PartitionRows(_ *sql.Context, p sql.Partition) (sql.RowIter, error) {
+	return &p.(*partition).rows, nil
+}
+
+// partition is also the iterator that yields it, once.
+type partition struct {
+	rows  groupRows
+	given bool
+}
+
+func (p *partition) Key() []byte { return nil }
+
+func (p *partition) Next(*sql.Context) (sql.Partition, error) {
+	if p.given {
+		return nil, io.EOF
+	}
+	p.given = true
+	return p, nil
+}
+
+func (p *partition) Close(*sql.Context) error { return nil }
+
+type groupRows struct {
+	groups cube.Groups
+	next   int
+	slab   Slab[any]
+}
+
+func (r *groupRows) Next(*sql.Context) (sql.Row, error) {
+	if r.next == r.groups.Len {
+		return nil, io.EOF
+	}
+	r.next++
+	return NewRow(&r.slab, r.groups.Row(r.next-1)), nil
+}
+
+func (r *groupRows) Close(*sql.Context) error { return nil }

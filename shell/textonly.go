@@ -8,7 +8,8 @@ import (
 )
 
 // textOnly writes to a terminal, escaping every control character but line
-// breaks and tabs. A table comes escaped, but CSV and a view's statement do not.
+// breaks and tabs. A view's statement comes as it was written, and CSV keeps a
+// carriage return.
 // It passes on whole lines only, so an answer that is cut short ends cleanly.
 type textOnly struct {
 	out              io.Writer

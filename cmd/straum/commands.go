@@ -43,6 +43,10 @@ type commands struct {
 
 // Run runs a command line, and returns its exit code.
 func Run(ctx context.Context, args []string, s streams) int {
+	if len(args) == 0 {
+		Run(ctx, []string{"--help"}, streams{out: s.err, err: s.err})
+		return exitUsage
+	}
 	if holdsDSN(args) {
 		report(s.err, errDSNArgument)
 		return exitUsage

@@ -15,7 +15,7 @@ const (
 
 // serverFlags say which running Straum a command calls.
 type serverFlags struct {
-	URL string `default:"http://${address}" env:"STRAUM_URL" help:"The running Straum. A bearer token for it is read from STRAUM_TOKEN."`
+	URL string `default:"http://${address}" env:"STRAUM_URL" help:"The address of a running Straum."`
 }
 
 // Validate makes an address that is no URL wrong usage.

@@ -27,12 +27,12 @@ type serviceFlags struct {
 	TLSCert string `placeholder:"PATH" help:"Serve HTTPS with this PEM certificate, read again when it is renewed."`
 	TLSKey  string `placeholder:"PATH" help:"The certificate's private key."`
 
-	MaxLag             seconds     `default:"30" help:"Seconds behind PostgreSQL before /readyz fails."`
-	MaxRetainedWAL     limits.Size `default:"4Gi" help:"WAL held for the slot before Straum starts over. Sizes take Ki, Mi, Gi and Ti."`
-	MaxTransactionRows int         `default:"100000" help:"Rows of the spec's tables that one transaction may change before Straum starts over. 0 is no limit."`
-	MaxMemory          limits.Size `placeholder:"SIZE" help:"All the memory that Straum holds. Without it: 80% of the cgroup's limit, else of the machine's."`
-	LoadConnections    int         `default:"2" help:"Parallel COPY streams in a load."`
-	ServeStale         seconds     `default:"0s" help:"How old the last good state may grow while it is served during a start-over."`
+	MaxLag             seconds      `default:"30" help:"Seconds behind PostgreSQL before /readyz fails."`
+	MaxRetainedWAL     limits.Size  `default:"4Gi" help:"WAL held for the slot before Straum starts over. Sizes take Ki, Mi, Gi and Ti."`
+	MaxTransactionRows int          `default:"100000" help:"Rows of the spec's tables that one transaction may change before Straum starts over. 0 is no limit."`
+	MaxMemory          *limits.Size `placeholder:"SIZE" help:"All the memory that Straum holds. Without it: 80% of the cgroup's limit, else of the machine's."`
+	LoadConnections    int          `default:"2" help:"Parallel COPY streams in a load."`
+	ServeStale         seconds      `default:"0s" help:"How old the last good state may grow while it is served during a start-over."`
 
 	QueryTimeout seconds `default:"30s" help:"How long one ask may take."`
 	MaxRows      int     `default:"1000000" help:"How many rows one answer may have."`
@@ -49,6 +49,7 @@ func (f *serviceFlags) check() error {
 	require(f.MaxLag >= seconds(time.Second), "--max-lag must be 1 second or more, since lag is measured once a second")
 	require(f.MaxRetainedWAL > 0, "--max-retained-wal must be more than 0; give a size such as 4Gi")
 	require(f.MaxTransactionRows >= 0, "--max-transaction-rows must not be negative; give 0 for no limit")
+	require(f.MaxMemory == nil || *f.MaxMemory > 0, "--max-memory must be more than 0; give a size such as 2Gi, or leave it out")
 	require(f.LoadConnections >= 1 && f.LoadConnections <= mostLoadConnections, "--load-connections must be from 1 to %d", mostLoadConnections)
 	require(f.QueryTimeout > 0, "--query-timeout must be more than 0; give a time such as 30s")
 	require(f.MaxRows > 0, "--max-rows must be 1 or more")
@@ -63,13 +64,21 @@ func checkAddress(address string) error {
 	return nil
 }
 
+// maxMemory is 0 for the default.
+func (f *serviceFlags) maxMemory() int64 {
+	if f.MaxMemory == nil {
+		return 0
+	}
+	return int64(*f.MaxMemory)
+}
+
 func (f *serviceFlags) followOptions(dsn func() (string, error), publication string, log *slog.Logger) ingest.Options {
 	return ingest.Options{
 		DSN:                dsn,
 		Publication:        publication,
 		MaxLag:             time.Duration(f.MaxLag),
 		MaxRetainedWAL:     int64(f.MaxRetainedWAL),
-		MaxMemory:          int64(f.MaxMemory),
+		MaxMemory:          f.maxMemory(),
 		MaxTransactionRows: f.MaxTransactionRows,
 		LoadConnections:    f.LoadConnections,
 		ServeStale:         time.Duration(f.ServeStale),
@@ -87,7 +96,7 @@ func (f *serviceFlags) serve(stop signals, server *http.Server, follower *ingest
 	log.Info("listening on " + server.URL())
 	engine := sqlengine.New(follower, sqlengine.Options{Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows})
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(stop.first))
-	limits.GovernHeap(following, int64(f.MaxMemory))
+	limits.GovernHeap(following, f.maxMemory())
 
 	group, serving := errgroup.WithContext(stop.first)
 	group.Go(func() error { return follower.Run(following) })

@@ -92,5 +92,5 @@ var (
 // holdsDSN finds a DSN before an error about its place can repeat it. The words
 // of an ask are the user's data, and may hold anything.
 func holdsDSN(args []string) bool {
-	return len(args) > 0 && args[0] != "ask" && slices.ContainsFunc(args, dsnPattern.MatchString)
+	return args[0] != "ask" && slices.ContainsFunc(args, dsnPattern.MatchString)
 }

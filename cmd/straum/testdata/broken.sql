@@ -1,0 +1,2 @@
+CREATE VIEW sales AS
+SELECT product count(*) FROM orders;

@@ -30,6 +30,7 @@ type footprint struct {
 	loaded  int64 // resident just after the load
 	serving int64 // resident once asks have filled the heap up to a collection, twice
 	live    int64
+	empty   int64 // serving on empty tables, if the others are net of that process
 }
 
 func (s *subject) footprint(ctx context.Context) (f footprint, err error) {
@@ -73,7 +74,7 @@ func (l *lab) netFootprint(ctx context.Context, d dataset) (footprint, error) {
 		}
 	}
 	empty, full := prints[0], prints[1]
-	return footprint{loaded: full.loaded - empty.loaded, serving: full.serving - empty.serving, live: full.live - empty.live}, nil
+	return footprint{loaded: full.loaded - empty.loaded, serving: full.serving - empty.serving, live: full.live - empty.live, empty: empty.serving}, nil
 }
 
 // memory gives the bytes for each cell at the narrowest width.
@@ -100,5 +101,6 @@ func (l *lab) memory(ctx context.Context) error {
 	add("Live heap", f.live, 63, 32)
 	add("Resident, after the load", f.loaded, 90, 48)
 	add("Resident, serving asks", f.serving, 90, 48)
+	l.report.add(figure{Name: "  above a process on empty tables of", Measured: fmt.Sprintf("%d MiB", f.empty/mebibyte)})
 	return nil
 }

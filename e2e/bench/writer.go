@@ -18,7 +18,8 @@ const (
 )
 
 // underWrites calls measure while the shape's write commits 2,000 times a second,
-// and reports the rate reached. A lower one would make the figures too kind.
+// and reports the rate reached. A lower one would make the figures too kind, so it
+// counts as a miss; on a slow disk, --no-fsync helps.
 func (l *lab) underWrites(ctx context.Context, s *subject, measure func() error) error {
 	var issued, committed atomic.Int64
 	var done atomic.Bool
@@ -51,7 +52,7 @@ func (l *lab) underWrites(ctx context.Context, s *subject, measure func() error)
 	done.Store(true)
 	err = errors.Join(err, group.Wait())
 	rate := float64(committed.Load()) / time.Since(began).Seconds()
-	l.report.add(figure{Name: "  the writers reached", Measured: fmt.Sprintf("%.0f commits a second", rate), Target: atLeast(rate, 0.95*commitsPerSecond, "")})
+	l.report.add(figure{Name: "  the writers reached", Measured: fmt.Sprintf("%.0f commits a second", rate), FirstBar: atLeast(rate, 0.95*commitsPerSecond, "")})
 	return err
 }
 

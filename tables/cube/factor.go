@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"straum/tables/cube/cells"
+	"straum/tables/cube/dict"
 	"straum/tables/cube/measure"
 	"straum/tables/expr"
 	"straum/tables/spec"
@@ -65,7 +66,7 @@ func (f *factorScan) start(of *factor) {
 	f.factor, f.through = of, nil
 	f.parts.reset(of.outputs)
 	columns := len(of.axes)
-	if v := f.scan.view; of.onlyJoins && v.axisValues[of.axes[0]].Limit() >= manyValues {
+	if v := f.scan.view; of.onlyJoins && v.failedKeys == 0 && v.axisValues[of.axes[0]].Limit() >= manyValues {
 		if d := v.dims[of.joins[0].Dim]; d.repeats == 0 {
 			f.through, columns = d, len(of.joins[0].fields)
 		}
@@ -167,11 +168,17 @@ func (f *factorScan) group(grouped bool) int {
 func (f *factorScan) resolve(l *layout, segment *cells.Segment, cell int) int32 {
 	s := f.scan
 	for _, field := range f.fields {
-		if origin := &s.view.def.Fields[field]; origin.Origin == spec.FromAxis {
-			s.fields[field] = s.view.axisValues[origin.Index].Value(segment.Keys[l.column(origin.Index)].At(cell))
-		} else {
+		origin := &s.view.def.Fields[field]
+		if origin.Origin == spec.FromTime {
 			s.fields[field] = s.view.timeline.start(s.firstHeld(l.firstBucket(segment, cell)))
+			continue
 		}
+		code := segment.Keys[l.column(origin.Index)].At(cell)
+		if code == dict.Failed {
+			// The rows might pass, so they are kept, and their own faults fail the scan.
+			return firstPart + f.parts.number(make([]expr.Value, len(f.outputs)))
+		}
+		s.fields[field] = s.view.axisValues[origin.Index].Value(code)
 	}
 	f.found = f.found[:0]
 	f.join(f.joins)

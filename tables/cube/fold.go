@@ -2,6 +2,7 @@ package cube
 
 import (
 	"straum/tables/cube/cells"
+	"straum/tables/cube/dict"
 	"straum/tables/cube/measure"
 	"straum/tables/expr"
 	"straum/tables/problem"
@@ -34,7 +35,7 @@ func newViewDelta(w *viewWriter) *viewDelta {
 }
 
 // fold adds env's row, times sign. A row that makes an expression fail is kept,
-// with a null in that place and the first error among its cell's faults.
+// with no value in that place and the first error among its cell's faults.
 func (d *viewDelta) fold(env *expr.Env, sign int64) {
 	w, def := d.view, d.view.def
 	var bucket int64
@@ -51,7 +52,11 @@ func (d *viewDelta) fold(env *expr.Env, sign int64) {
 	cell := len(keys[0])
 	keys[0] = append(keys[0], bucket)
 	for i, axis := range def.Axes {
-		keys[1+i] = append(keys[1+i], w.axes[i].Code(row.read(axis)))
+		code := int64(dict.Failed)
+		if v, ok := row.try(axis); ok {
+			code = w.axes[i].Code(v)
+		}
+		keys[1+i] = append(keys[1+i], code)
 	}
 	for i := range d.inputs {
 		folder := &d.inputs[i]
@@ -75,21 +80,22 @@ type rowReader struct {
 
 // read returns e's value, or NULL if it fails.
 func (r *rowReader) read(e *expr.Expr) expr.Value {
-	if e.Op == expr.OpColumn {
-		return r.env.Row[e.Index]
-	}
-	return r.compute(e)
+	v, _ := r.try(e)
+	return v
 }
 
-func (r *rowReader) compute(e *expr.Expr) expr.Value {
+func (r *rowReader) try(e *expr.Expr) (v expr.Value, ok bool) {
+	if e.Op == expr.OpColumn {
+		return r.env.Row[e.Index], true
+	}
 	v, err := e.Eval(r.env)
 	if err == nil {
-		return v
+		return v, true
 	}
 	if r.fault == nil {
 		r.fault = err
 	}
-	return expr.Value{}
+	return expr.Value{}, false
 }
 
 // sqlStateLen is the length of a problem.Code.

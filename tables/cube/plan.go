@@ -61,11 +61,19 @@ type factorJoin struct {
 
 // Prepare analyses a query on a view, for Scan and Explain.
 func Prepare(v *spec.View, q Query) *Query {
-	q.full, q.lean = newPlan(v, &q, true), newPlan(v, &q, false)
+	q.lean, q.full, q.wary = newPlan(v, &q, omitJoins|usePins), newPlan(v, &q, usePins), newPlan(v, &q, 0)
 	return &q
 }
 
-func newPlan(v *spec.View, q *Query, everyJoin bool) *plan {
+// shortcuts are the ways in which a plan may save work.
+type shortcuts uint8
+
+const (
+	omitJoins shortcuts = 1 << iota
+	usePins
+)
+
+func newPlan(v *spec.View, q *Query, allowed shortcuts) *plan {
 	p := &plan{outputs: slices.Clone(q.Keys), inputs: make([]inputNeeds, len(v.Inputs))}
 	for _, m := range q.Measures {
 		p.addMeasure(&v.Aggregates[m.Aggregate], m.Filter, len(q.Keys))
@@ -74,14 +82,16 @@ func newPlan(v *spec.View, q *Query, everyJoin bool) *plan {
 	var pinnedAxes, otherAxes []int
 	for _, term := range slices.Concat(expr.Terms(v.JoinedWhere), q.Where) {
 		found, exact := pinOf(v, term)
-		if found != nil {
+		if found == nil || allowed&usePins == 0 {
+			exact = false
+		} else {
 			p.pins, pinnedAxes = append(p.pins, *found), append(pinnedAxes, found.axis)
 		}
 		if !exact {
 			terms = append(terms, term)
 		}
 	}
-	p.factors, p.omitted = factorise(v, terms, p.outputs, everyJoin)
+	p.factors, p.omitted = factorise(v, terms, p.outputs, allowed&omitJoins == 0)
 	for _, f := range p.factors {
 		otherAxes, p.readsTime = append(otherAxes, f.axes...), p.readsTime || f.readsTime
 	}

@@ -11,9 +11,10 @@ type Query struct {
 	Keys     []*expr.Expr
 	Measures []Measure
 
-	// full applies every join. lean leaves out the LEFT joins of which nothing is
-	// read, and is right as long as none of their dims holds a key twice.
-	full, lean *plan
+	// lean leaves out the LEFT joins of which nothing is read, and is right as
+	// long as none of their dims holds a key twice. full applies every join. wary
+	// has no pins, which would pass over a row whose key could not be computed.
+	lean, full, wary *plan
 }
 
 // Measure is one of the view's aggregates, as a Query wants it.

@@ -77,6 +77,21 @@ func TestAFailingRowSpoilsOnlyTheAsksThatCoverIt(t *testing.T) {
 	f.expect(f.query("", []string{"4 / tenant"}, "s"), "2 2")
 }
 
+func TestARowWhoseKeyFailsMayBelongToAnyGroup(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT kind::int AS size, tenant, count(*) n FROM sales GROUP BY 1, 2`)
+	bad := row{"kind": expr.NewString("large"), "tenant": integer(1)}
+	f.insert("sales", row{"kind": expr.NewString("2"), "tenant": integer(2)})
+	f.insert("sales", bad)
+	f.expect(f.query("tenant = 2 AND size = 2", nil, "n"), "1")
+	for _, where := range []string{"size = 2", "size IS NOT NULL"} {
+		if _, err := f.apply().Scan(f.query(where, nil, "n"), Scope{}); err == nil || problem.All(err)[0].Code != problem.InvalidText {
+			t.Fatalf("%s: got %v, want the row's error", where, err)
+		}
+	}
+	f.delete("sales", bad)
+	f.expect(f.query("size IS NOT NULL", []string{"size"}, "n"), "2 1")
+}
+
 func TestRemovingARowThatIsNotThereFails(t *testing.T) {
 	for _, table := range []string{"sales", "shops"} {
 		f := newFixture(t, salesView)

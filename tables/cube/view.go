@@ -35,6 +35,8 @@ type viewState struct {
 	cells, heldBytes int
 	// No finite bucket lies outside [least, greatest], and none at all before first.
 	least, greatest, first int64
+	// failedKeys counts the rows of which some axis could not be computed.
+	failedKeys int64
 	// nonFinite holds if some row's time has ever been null or infinite.
 	nonFinite bool
 }
@@ -60,6 +62,9 @@ func (v *View) Scan(q *Query, scope Scope) (Groups, error) {
 }
 
 func (v *View) planFor(q *Query) *plan {
+	if v.failedKeys > 0 {
+		return q.wary
+	}
 	for _, join := range q.lean.omitted {
 		if v.dims[v.def.Joins[join].Dim].repeats > 0 {
 			return q.full

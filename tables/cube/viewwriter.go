@@ -10,7 +10,6 @@ import (
 	"straum/tables/cube/dict"
 	"straum/tables/cube/measure"
 	"straum/tables/expr"
-	"straum/tables/problem"
 	"straum/tables/spec"
 )
 
@@ -76,7 +75,7 @@ func newViewWriter(def *spec.View, fact *spec.Table, b *background) *viewWriter 
 
 func (w *viewWriter) clear() {
 	w.tables, w.recent = []table{{layout: w.natural}}, table{layout: w.natural}
-	w.cells, w.rows, w.plannedCells, w.rebuild = 0, 0, 0, nil
+	w.cells, w.rows, w.failedKeys, w.plannedCells, w.rebuild = 0, 0, 0, 0, nil
 	w.least, w.greatest, w.nonFinite = beyondEveryBucket, beforeEveryBucket, false
 }
 
@@ -133,48 +132,6 @@ func (w *viewWriter) flush(shop *workshop) {
 		w.rebuild.missed = w.rebuild.missed.Push(w.recent.stack[0], &shop.reducer)
 	}
 	w.tables, w.recent.stack = shop.addToEach(w.tables, w.recent), nil
-}
-
-// account counts the cells that a run is about to add and remove, and fails if
-// it removes rows that are not there.
-func (w *viewWriter) account(run *cells.Run) error {
-	wasEmpty := w.rows == 0
-	key, finestKey := make([]int64, w.natural.keyWidth()), []int64(nil)
-	for _, segment := range run.Segments {
-		for cell := range segment.Len {
-			added := segment.Amount(measure.Rows, cell)
-			if added == 0 {
-				continue
-			}
-			bucket, before := segment.Keys[0].At(cell), int64(0)
-			if !wasEmpty {
-				for i := range key {
-					key[i] = segment.Keys[i].At(cell)
-				}
-				finestKey = w.tables[0].appendKey(finestKey[:0], key)
-				before = w.recent.rowsAt(key) + w.tables[0].rowsAt(finestKey)
-			}
-			if before+added < 0 {
-				return errNegative("view " + w.name)
-			}
-			w.rows += added
-			w.cells += int(min(before+added, 1) - min(before, 1))
-			if finite(bucket) {
-				w.least, w.greatest = min(w.least, bucket), max(w.greatest, bucket)
-			} else {
-				w.nonFinite = true
-			}
-		}
-	}
-	if w.rows >= measure.MaxRows {
-		return problem.New(problem.LimitExceeded, "view %s has %d rows, and can sum fewer than %d", w.name, w.rows, int64(measure.MaxRows)).
-			WithHint("narrow it with WHERE or keep")
-	}
-	return nil
-}
-
-func errNegative(what string) error {
-	return problem.New(problem.Corrupt, "%s was sent the removal of a row that it does not hold", what)
 }
 
 // expire removes the buckets before horizon.

@@ -12,8 +12,13 @@ import (
 	"straum/tables/expr"
 )
 
-// Null is the code of NULL in every dictionary.
-const Null = 0
+// The codes that every dictionary has. The value of both is NULL.
+const (
+	Null = iota
+	// Failed stands for a value that could not be computed.
+	Failed
+	firstCode
+)
 
 // EntryBytes is about what a value costs a dictionary, beside its text.
 const EntryBytes = int(unsafe.Sizeof(expr.Value{})) + 8
@@ -43,7 +48,7 @@ type Version struct {
 
 // New returns a dictionary that holds only NULL.
 func New() *Dictionary {
-	d := &Dictionary{next: Null + 1}
+	d := &Dictionary{next: firstCode}
 	d.current.Store(newVersion(nil, leastCapacity))
 	return d
 }
@@ -103,13 +108,13 @@ func (d *Dictionary) add(value expr.Value) int64 {
 // Code must not run meanwhile.
 func (d *Dictionary) Sweep(used []bool) {
 	end := len(used)
-	for end > Null+1 && !used[end-1] {
+	for end > firstCode && !used[end-1] {
 		end--
 	}
 	swept, old := newVersion(nil, max(leastCapacity, end+end/8)), d.Current()
 	d.free, d.next = nil, uint32(end)
 	var kept, textBytes int64
-	for code := end - 1; code > Null; code-- {
+	for code := end - 1; code >= firstCode; code-- {
 		if !used[code] {
 			d.free = append(d.free, uint32(code))
 			continue

@@ -139,7 +139,7 @@ func (b *Binder) finish(e *Expr) (*Expr, error) {
 	if e.reads&(readsZone|readsNow) == 0 && !slices.ContainsFunc(e.Args, varies) {
 		return b.fold(e)
 	}
-	if !e.is("case", "coalesce", "and", "or") {
+	if !e.hasConstantGuard() {
 		for _, arg := range e.Args {
 			e.fault = cmp.Or(e.fault, arg.fault)
 		}
@@ -148,6 +148,17 @@ func (b *Binder) finish(e *Expr) (*Expr, error) {
 		return nil, placed(e.fault, e.Position)
 	}
 	return e, nil
+}
+
+// hasConstantGuard reports whether a constant may keep some argument from ever
+// being computed. Otherwise PostgreSQL fails on a constant before any row is read.
+func (e *Expr) hasConstantGuard() bool {
+	for i := 0; i < len(e.Args)-1; i++ {
+		if e.Args[i].Op == OpConst && (e.is("coalesce") || e.is("case") && i%2 == 0) {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Binder) fold(e *Expr) (*Expr, error) {

@@ -172,22 +172,27 @@ func (b *Binder) anyEqual(subject *Expr, items []*Expr) (_ *Expr, err error) {
 	return b.call("or", terms...)
 }
 
+// inList computes every item, so that it fails whenever PostgreSQL does.
 func inList(t Type) Func {
-	return strict1(func(e *Expr, env *Env, x Value) (Value, error) {
+	return func(e *Expr, env *Env) (Value, error) {
+		x, err := e.Args[0].Eval(env)
+		if err != nil {
+			return Value{}, err
+		}
 		result := NewBool(false)
 		for _, item := range e.Args[1:] {
-			y, err := item.Eval(env)
-			switch {
+			switch y, err := item.Eval(env); {
 			case err != nil:
 				return Value{}, err
-			case y.IsNull():
-				result = y
+			case result.Bool():
+			case x.IsNull() || y.IsNull():
+				result = Value{}
 			case t.Compare(x, y) == 0:
-				return NewBool(true), nil
+				result = NewBool(true)
 			}
 		}
 		return result, nil
-	})
+	}
 }
 
 // inSet searches constants, of which there is at least one, in logarithmic time.

@@ -25,6 +25,11 @@ func (b *Binder) logic(name string, args []*Expr) (*Expr, error) {
 	if name == "not" {
 		return b.predicate(name, total1(func(v Value) Value { return NewBool(!v.Bool()) }), 0, args)
 	}
+	for _, arg := range args {
+		if arg.Op == OpConst && arg.Value == NewBool(name == "or") {
+			return arg, nil
+		}
+	}
 	return b.predicate(name, junction(name == "or"), 0, args)
 }
 

@@ -41,7 +41,7 @@ func jsonPath(doc string, path Value) string {
 		}
 		doc = jsontext.Step(doc, step.s)
 	}
-	return jsontext.Trim(doc)
+	return jsontext.Whole(doc)
 }
 
 func selectJSON(find selector) Func {

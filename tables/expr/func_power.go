@@ -60,7 +60,8 @@ func powerNumeric(base, exponent Value) (Value, error) {
 	}
 	size := absNumeric(base)
 	y, _ := exponent.bigFloat(0).Float64()
-	logarithm := y * precise.RoughLog(size.bigFloat(size.digits()))
+	ln := precise.RoughLog(size.bigFloat(size.digits()))
+	logarithm := y * ln
 	if math.IsNaN(logarithm) {
 		logarithm = 0
 	}
@@ -73,7 +74,7 @@ func powerNumeric(base, exponent Value) (Value, error) {
 	case isSmallInteger:
 		return powerInteger(base, n, chooseScale(significantDigits-int32(roughDigits(size, n)), base, exponent), digits)
 	}
-	result, err := powerByLogarithm(size, exponent, chooseScale(significantDigits-int32(digits), base, exponent), digits)
+	result, err := powerByLogarithm(size, exponent, chooseScale(significantDigits-int32(roughLogDigits(size, ln, y)), base, exponent), digits)
 	if base.sign() < 0 && whole.coefficient().Bit(0) == 1 {
 		result = negateNumeric(result)
 	}
@@ -85,6 +86,20 @@ func roughDigits(size Value, n int64) float64 {
 	first, count := size.leading()
 	v := trimScale(NewScaled(first, min(count, maxPower)-1))
 	return float64(n) * (math.Log10(float64(v.n)/float64(powersOfTen[v.aux])) + float64(count-size.aux-1))
+}
+
+// roughLogDigits is its estimate for any other exponent y. It works to about eight
+// digits, which decides the scale of a result that is all but a power of ten.
+func roughLogDigits(size Value, ln, y float64) float64 {
+	if ln == 0 {
+		return 0
+	}
+	place := math.Trunc(math.Log10(math.Abs(ln)))
+	if excess, err := Subtract(size, NewInt(1)); err == nil && compareNumerics(absNumeric(excess), NewScaled(1, 1)) <= 0 {
+		place = float64(excess.wholeDigits() - 1)
+	}
+	unit := math.Pow10(min(8-int(place), 300))
+	return math.Round(math.Round(ln*unit)*y) / unit * math.Log10E
 }
 
 // digits counts those of a finite numeric's coefficient.

@@ -198,7 +198,7 @@ func (b *Binder) concatenation(name string, args []*Expr) (_ *Expr, err error) {
 func concat(e *Expr, env *Env) (_ Value, err error) {
 	parts, separator := e.Args, NewString("")
 	if e.Name == "concat_ws" {
-		if separator, err = parts[0].Eval(env); err != nil || separator.IsNull() {
+		if separator, err = parts[0].Eval(env); err != nil {
 			return Value{}, err
 		}
 		parts = parts[1:]
@@ -216,6 +216,9 @@ func concat(e *Expr, env *Env) (_ Value, err error) {
 		if len(text) > maxTextBytes {
 			return Value{}, errTextTooLong
 		}
+	}
+	if separator.IsNull() {
+		return Value{}, nil
 	}
 	return NewString(string(text)), nil
 }

@@ -111,6 +111,9 @@ func divideWhole(a, b Value) (Value, error) {
 	if eitherNonFinite(a, b) || b.n == 0 {
 		return divideSpecial(a, b)
 	}
+	if x, y, _, ok := align(a, b); ok {
+		a, b = NewInt(x), NewInt(y)
+	}
 	return divideAt(a, b, 0, towardZero)
 }
 

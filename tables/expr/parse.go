@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"math"
@@ -149,11 +150,15 @@ func parseNumeric(text string) (Value, error) {
 		}
 		return Value{}, invalidText(text, Numeric)
 	}
-	d, err := decimal.NewFromString(strings.ReplaceAll(number, "_", ""))
+	// The decimal package reads a narrower range of exponents than PostgreSQL.
+	mantissa, power, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(number, "_", "")), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	exponent, err := strconv.ParseInt(cmp.Or(power, "0"), 10, 31)
 	if err != nil {
 		return Value{}, errNumericOverflow
 	}
-	return checkedDecimal(d)
+	n, _ := new(big.Int).SetString(whole+fraction, 10) // The pattern has checked it.
+	return checkedDecimal(decimal.NewFromBigInt(n, int32(exponent)-int32(len(fraction))))
 }
 
 func parseFloat(text string, k Kind) (Value, error) {

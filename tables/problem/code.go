@@ -13,7 +13,7 @@ const (
 	DatetimeOverflow  Code = "22008"
 	DivisionByZero    Code = "22012"
 	InvalidSubstring  Code = "22011"
-	InvalidLogarithm  Code = "2201E"
+	IntervalOverflow  Code = "22015"
 	InvalidPower      Code = "2201F"
 	InvalidBucket     Code = "2201G"
 	InvalidEscape     Code = "22025"

@@ -29,8 +29,8 @@ func ParseInterval(text string, bare Unit) (Interval, error) {
 		return Interval{}, problem.New(problem.InvalidDatetime, "%.80q is not an interval", text).
 			WithHint("write it as '1 day', '90 minutes' or '01:30:00'")
 	}
-	if r.overflow {
-		return Interval{}, ErrIntervalRange
+	if r.overflow || r.days != int64(int32(r.days)) {
+		return Interval{}, problem.New(problem.IntervalOverflow, "interval field value out of range: %q", text)
 	}
 	return finiteInterval(r.months, r.days, r.micros)
 }

@@ -172,7 +172,7 @@ func (r *patternReader) digits(width int, fixed bool) (n int64, count int) {
 func (r *patternReader) zone(e element, fixed bool) error {
 	// A separator in the pattern may have taken the sign.
 	before := strings.TrimSuffix(r.text, r.rest)
-	if r.zoneSign = r.sign(); r.spare >= 0 && strings.HasSuffix(before, "-") && before+r.rest == r.text {
+	if r.zoneSign = r.sign(); r.spare > 0 && strings.HasSuffix(before, "-") && before+r.rest == r.text {
 		r.zoneSign = -1
 	}
 	hours, _ := r.digits(2, fixed)
@@ -186,7 +186,7 @@ func (r *patternReader) moment() (Moment, error) {
 	outOfRange := (&momentReader{text: r.text}).outOfRange
 	if r.twelveHour {
 		if r.hour > 12 || r.hour < 1 {
-			return Moment{}, outOfRange()
+			return Moment{}, problem.New(problem.InvalidDatetime, "the hour %d is not on the 12-hour clock", r.hour).WithHint("use HH24")
 		}
 		if r.hour %= 12; r.afternoon {
 			r.hour += 12

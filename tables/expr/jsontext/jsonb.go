@@ -33,7 +33,7 @@ func Normalize(text string, appendNumber func(dst []byte, number string) ([]byte
 	}
 	w := normalizer{appendNumber: appendNumber, limit: maxBytes + 2*len(text)}
 
-	err := w.value(Trim(text), 0)
+	err := w.value(Whole(skipSpace(text)), 0)
 	return string(w.out), err
 }
 

@@ -117,10 +117,10 @@ func Step(doc, step string) string {
 
 // Text returns the content of a string, and any other value as it is.
 func Text(value string) (string, error) {
-	if len(value) < 2 || value[0] != '"' {
+	if KindOf(value) != String || len(skipSpace(value)) < len(`""`) {
 		return value, nil
 	}
-	if strings.IndexByte(value, '\\') < 0 {
+	if value = skipSpace(value); strings.IndexByte(value, '\\') < 0 {
 		return value[1 : len(value)-1], nil
 	}
 	var text string
@@ -174,5 +174,11 @@ func KindOf(doc string) Kind {
 	return Number
 }
 
-// Trim returns doc without the space around it.
-func Trim(doc string) string { return strings.TrimRight(skipSpace(doc), " \t\r\n") }
+// Whole returns what an empty path selects: doc without the space around it,
+// except that PostgreSQL leaves the space before a scalar.
+func Whole(doc string) string {
+	if KindOf(doc) >= Array {
+		doc = skipSpace(doc)
+	}
+	return strings.TrimRight(doc, " \t\r\n")
+}

@@ -127,10 +127,7 @@ func (a *applier) Reached(position tables.LSN, more bool) (err error) {
 	if more && now.Sub(a.posted) < batchTime {
 		return nil
 	}
-	a.Catalog()
-	if now.Sub(a.expired) >= time.Second {
-		a.expired, a.due = now, a.store.Expire(now) || a.due
-	}
+	a.tend(now)
 	if a.due || !a.delta.Empty() {
 		if a.next.snapshot, err = a.store.Apply(a.delta); err != nil {
 			return fmt.Errorf("applying the changes up to %s: %w", position, err)
@@ -139,4 +136,18 @@ func (a *applier) Reached(position tables.LSN, more bool) (err error) {
 	a.out.post(a.next)
 	a.next.xids, a.due, a.posted = a.next.xids[:0], false, time.Now()
 	return nil
+}
+
+// tend lets the store do what no row asks for: learn labels, drop old buckets and
+// take in new rollups.
+func (a *applier) tend(now time.Time) {
+	a.Catalog()
+	if now.Sub(a.expired) >= time.Second {
+		a.expired, a.due = now, a.store.Expire(now) || a.due
+	}
+	select {
+	case <-a.store.Due():
+		a.due = true
+	default:
+	}
 }

@@ -127,7 +127,7 @@ func TestNewPartitionsPublishedInTimeCostNoLoad(t *testing.T) {
 
 		r.exec(`CREATE TABLE upper PARTITION OF t FOR VALUES FROM (200) TO (400) PARTITION BY RANGE (id);
 			CREATE TABLE nested PARTITION OF upper FOR VALUES FROM (200) TO (300);` + r.script(planDefaults) +
-			`SET LOCAL search_path = public; INSERT INTO t VALUES (200, 0, 'sad', 3, 3)`)
+			`INSERT INTO t VALUES (200, 0, 'sad', 3, 3)`)
 		r.exec(write)
 		r.agree(1)
 		r.exec(`TRUNCATE t`)

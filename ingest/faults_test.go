@@ -2,6 +2,8 @@ package ingest_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,36 +42,43 @@ func TestKilledConnectionsAndAChangedPassword(t *testing.T) {
 	})
 }
 
-func TestRestartWithAStaleStateServed(t *testing.T) {
-	onOwnServers(t, nil, func(t *testing.T, s *localpg.Server) {
-		r := newRig(t, s, plain, byKind)
-		r.options.ServeStale = 4 * time.Second
-		r.start()
-		r.exec(write)
-		r.agree(1)
-		if err := s.Halt(); err != nil {
-			t.Fatal(err)
-		}
-		halted := time.Now()
-		status := r.await("a failure", func(s tables.Status) bool { return s.Failures > 0 })
-		if status.AsOf.After(halted) || status.Lag < r.options.ServeStale && status.WhyNot != "" {
-			t.Fatalf("the stale state is not served as it was: %+v", status)
-		}
-		r.await("the stale state to go", func(s tables.Status) bool { return s.WhyNot != "" })
-		if _, err := r.Current(); err == nil || !strings.HasPrefix(err.Error(), "not ready: ") {
-			t.Fatalf("past --serve-stale, Current gave %v", err)
-		}
-		if err := s.Restart(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		r.admin = pgtest.Connect(t, r.adminDSN)
-		r.awaitStarts(2)
-		r.agree(2)
-	})
+func TestShutdownStandbyAndPromotionWithAStaleStateServed(t *testing.T) {
+	t.Parallel()
+	s := pgtest.Own(t, localpg.Options{})
+	r := newRig(t, s, plain, byKind)
+	r.options.ServeStale = 2 * time.Second
+	r.start()
+	r.exec(write)
+	r.agree(1)
+	dataDir := r.text(`SHOW data_directory`)
+	if err := s.Halt(); err != nil {
+		t.Fatal(err)
+	}
+	halted := time.Now()
+	status := r.await("a failure", func(s tables.Status) bool { return s.Failures > 0 })
+	if status.AsOf.After(halted) || status.Lag < r.options.ServeStale && status.WhyNot != "" {
+		t.Fatalf("the stale state is not served as it was: %+v", status)
+	}
+	r.await("the stale state to go", func(s tables.Status) bool { return s.WhyNot != "" })
+	if _, err := r.Current(); err == nil || !strings.HasPrefix(err.Error(), "not ready: ") {
+		t.Fatalf("past --serve-stale, Current gave %v", err)
+	}
+
+	if err := os.WriteFile(filepath.Join(dataDir, "standby.signal"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Restart(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	r.awaitFailure("this server is a standby")
+	r.admin = pgtest.Connect(t, r.adminDSN)
+	r.exec(`SELECT pg_promote()`)
+	r.awaitStarts(2)
+	r.agree(2)
 }
 
 func TestLimits(t *testing.T) {
-	onOwnServers(t, nil, func(t *testing.T, s *localpg.Server) {
+	alone(t, nil, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, plain+`CREATE TABLE elsewhere (x int)`, `CREATE VIEW v AS SELECT n, count(*) AS rows FROM t GROUP BY 1`)
 		r.options.MaxTransactionRows, r.options.MaxRetainedWAL = 20, 24<<20
 		r.start()
@@ -97,7 +106,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestNeverASynchronousStandby(t *testing.T) {
-	onOwnServers(t, map[string]string{"synchronous_commit": "local"}, func(t *testing.T, s *localpg.Server) {
+	alone(t, map[string]string{"synchronous_commit": "local"}, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, plain, byKind).start()
 		r.exec(`ALTER SYSTEM SET synchronous_standby_names = '*'`)
 		r.exec(`SELECT pg_reload_conf()`)
@@ -134,7 +143,7 @@ func stallLoad(t *testing.T, s *localpg.Server) (r *rig, holder func(sql string)
 }
 
 func TestLoadGivesWay(t *testing.T) {
-	onOwnServers(t, nil, func(t *testing.T, s *localpg.Server) {
+	alone(t, nil, func(t *testing.T, s *localpg.Server) {
 		r, holder := stallLoad(t, s)
 		r.exec(`SET lock_timeout = '20s'; CREATE INDEX ON low (n); LOCK TABLE low`)
 		r.awaitFailure("the load gave way to process " + r.text(`SELECT pg_backend_pid()`))
@@ -145,7 +154,7 @@ func TestLoadGivesWay(t *testing.T) {
 }
 
 func TestTruncateBetweenSnapshotAndLock(t *testing.T) {
-	onOwnServers(t, nil, func(t *testing.T, s *localpg.Server) {
+	alone(t, nil, func(t *testing.T, s *localpg.Server) {
 		r, holder := stallLoad(t, s)
 		holder(`TRUNCATE high; INSERT INTO high (id, n) VALUES (10, 1); COMMIT`)
 		r.awaitFailure("public.high was altered, truncated or replaced as the load began")

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"straum/e2e/pgtest"
 	"straum/ingest"
 	"straum/ingest/localpg"
 )
@@ -153,15 +154,15 @@ func TestEveryProblemIsListedWithSQLThatFixesIt(t *testing.T) {
 
 func TestServerThatCannotBeFollowed(t *testing.T) {
 	settings := map[string]string{"wal_level": "replica", "max_replication_slots": "0", "max_wal_senders": "0"}
-	onOwnServers(t, settings, func(t *testing.T, s *localpg.Server) {
-		r := newRig(t, s, plain, byKind+`; CREATE VIEW w AS SELECT count(missing) AS rows FROM t`)
-		r.plan()
-		r.launch()
-		failure := r.awaitFailure("wal_level is replica")
-		for _, part := range []string{"max_replication_slots = 4", "max_wal_senders = 4", "spec.sql:1:"} {
-			if !strings.Contains(failure, part) {
-				t.Errorf("no %q in %q", part, failure)
-			}
+	t.Parallel()
+	s := pgtest.Own(t, localpg.Options{Settings: settings})
+	r := newRig(t, s, plain, byKind+`; CREATE VIEW w AS SELECT count(missing) AS rows FROM t`)
+	r.plan()
+	r.launch()
+	failure := r.awaitFailure("wal_level is replica")
+	for _, part := range []string{"max_replication_slots = 4", "max_wal_senders = 4", "spec.sql:1:"} {
+		if !strings.Contains(failure, part) {
+			t.Errorf("no %q in %q", part, failure)
 		}
-	})
+	}
 }

@@ -3,6 +3,9 @@ package ingest_test
 import (
 	"context"
 	"crypto/rand"
+	"flag"
+	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"slices"
@@ -21,7 +24,13 @@ import (
 	"straum/tables/spec"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run at once than there are cores.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(pgtest.Main(m))
+}
 
 const (
 	patience = 40 * time.Second
@@ -44,7 +53,7 @@ const (
 
 // rig is a database, and a Follower of it that logs in as a plain role.
 type rig struct {
-	*testing.T
+	testing.TB
 	*ingest.Follower
 	server         *localpg.Server
 	admin          *pgx.Conn
@@ -54,9 +63,9 @@ type rig struct {
 	stop           func()
 }
 
-func newRig(t *testing.T, server *localpg.Server, schema, views string) *rig {
+func newRig(t testing.TB, server *localpg.Server, schema, views string) *rig {
 	t.Helper()
-	r := &rig{T: t, server: server, adminDSN: pgtest.DatabaseOn(t, server), role: "reader_" + strings.ToLower(rand.Text())}
+	r := &rig{TB: t, server: server, adminDSN: pgtest.DatabaseOn(t, server), role: "reader_" + strings.ToLower(rand.Text())}
 	r.admin = pgtest.Connect(t, r.adminDSN)
 	r.exec(schema)
 	var err error
@@ -75,7 +84,7 @@ func (r *rig) dsn() string { return r.server.RoleDSN(r.role, password, r.admin.C
 // exec runs SQL as the superuser, in one transaction. {role} stands for the Follower's.
 func (r *rig) exec(sql string) {
 	r.Helper()
-	pgtest.Exec(r.T, r.admin, strings.ReplaceAll(sql, "{role}", r.role))
+	pgtest.Exec(r.TB, r.admin, strings.ReplaceAll(sql, "{role}", r.role))
 }
 
 // text returns the rows of a query as PostgreSQL prints them, sorted, a line each.
@@ -240,12 +249,19 @@ func fixOf(problem string) string {
 	return sql
 }
 
-// onOwnServers runs f on each version, with a server that it may disturb.
-func onOwnServers(t *testing.T, settings map[string]string, f func(*testing.T, *localpg.Server)) {
-	t.Parallel()
-	pgtest.EachVersion(t, func(t *testing.T, shared *localpg.Server) {
+// alone runs f on each version while no other test uses the server, whose settings
+// it may change. An open transaction holds up the slots of every database.
+func alone(t *testing.T, settings map[string]string, f func(*testing.T, *localpg.Server)) {
+	pgtest.EachVersion(t, func(t *testing.T, s *localpg.Server) {
 		t.Parallel()
-		f(t, pgtest.Own(t, localpg.Options{BinDir: shared.BinDir, Settings: settings}))
+		conn := pgtest.Connect(t, s.DSN("postgres"))
+		for name, value := range settings {
+			pgtest.Exec(t, conn, fmt.Sprintf(`ALTER SYSTEM SET %s = '%s'`, name, value))
+		}
+		pgtest.Exec(t, conn, `SELECT pg_reload_conf()`)
+		defer pgtest.Exec(t, conn, `SELECT pg_reload_conf()`)
+		defer pgtest.Exec(t, conn, `ALTER SYSTEM RESET ALL`)
+		f(t, s)
 	})
 }
 

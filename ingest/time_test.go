@@ -13,7 +13,7 @@ import (
 
 func TestReadingYourOwnWrites(t *testing.T) {
 	// With so slow a WAL writer, only a fence flushes an asynchronous commit in time.
-	onOwnServers(t, map[string]string{"wal_writer_delay": "10s"}, func(t *testing.T, s *localpg.Server) {
+	alone(t, map[string]string{"wal_writer_delay": "10s"}, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, plain+`CREATE TABLE elsewhere (x int)`, byKind).start()
 		open := pgtest.Connect(t, r.adminDSN)
 		pgtest.Exec(t, open, `BEGIN`)
@@ -48,7 +48,7 @@ func TestReadingYourOwnWrites(t *testing.T) {
 }
 
 func TestAsOfMovesAndNeverClaimsTooMuch(t *testing.T) {
-	onOwnServers(t, map[string]string{"wal_writer_delay": "10s"}, func(t *testing.T, s *localpg.Server) {
+	alone(t, map[string]string{"wal_writer_delay": "10s"}, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, plain+`CREATE TABLE elsewhere (x int)`, byKind).start()
 		for _, sql := range []string{
 			`SELECT`,
@@ -69,7 +69,7 @@ func TestAsOfMovesAndNeverClaimsTooMuch(t *testing.T) {
 }
 
 func TestQuietDatabaseIsNotWrittenTo(t *testing.T) {
-	onOwnServers(t, map[string]string{"autovacuum": "off"}, func(t *testing.T, s *localpg.Server) {
+	alone(t, map[string]string{"autovacuum": "off"}, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, plain, byKind).start()
 		r.exec(write)
 		const nextXID = `SELECT pg_snapshot_xmax(pg_current_snapshot())`
@@ -84,7 +84,7 @@ func TestQuietDatabaseIsNotWrittenTo(t *testing.T) {
 
 func TestCommitThatIsStreamedButNotYetVisibleIsNotServed(t *testing.T) {
 	settings := map[string]string{"synchronous_standby_names": "absent", "synchronous_commit": "local"}
-	onOwnServers(t, settings, func(t *testing.T, s *localpg.Server) {
+	alone(t, settings, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, plain, byKind)
 		r.options.MaxLag = 1500 * time.Millisecond
 		r.start()

@@ -21,7 +21,9 @@ type Catalog struct {
 	// Model is nil until the Catalog is bound.
 	Model *spec.Model
 
-	zone string
+	// zone and locale are the database's own.
+	zone   string
+	locale locale
 }
 
 // Publication is the publication that Straum reads.
@@ -104,7 +106,9 @@ type Column struct {
 
 // Bind binds a spec to the tables.
 func (c *Catalog) Bind(s *spec.Spec) error {
-	offered := spec.Catalog{Tables: map[spec.TableName][]spec.CatalogColumn{}, Zone: c.zone, UTC: isUTC(c.zone)}
+	offered := spec.Catalog{
+		Tables: map[spec.TableName][]spec.CatalogColumn{}, Zone: c.zone, UTC: isUTC(c.zone), Collation: c.locale.collation(),
+	}
 	for _, t := range c.Tables {
 		columns := make([]spec.CatalogColumn, len(t.Columns))
 		for i, column := range t.Columns {

@@ -14,20 +14,10 @@ SELECT a.attname, a.attnum, a.atttypid, a.atttypmod, a.attcollation, a.attgenera
        CASE t.typtype WHEN 'e' THEN t.typname::text ELSE format_type(t.oid, NULL) END,
        ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
        ARRAY(SELECT concat(oid, '/', xmin) FROM pg_enum WHERE enumtypid = t.oid),
-       locale.*, coalesce(l.collisdeterministic, true), pg_encoding_to_char(d.encoding)
+       coalesce(l.collname, ''), coalesce(l.collprovider::text, ''), coalesce(l.collcollate, ''),
+       coalesce(to_jsonb(l) ->> 'colllocale', l.collctype, ''), l.collisdeterministic IS FALSE
 FROM layer
 JOIN pg_type t ON t.oid = layer.type AND t.typtype <> 'd'
 JOIN pg_attribute a ON a.attrelid = $1 AND a.attnum = layer.attnum
-JOIN pg_database d ON d.datname = current_database()
 LEFT JOIN pg_collation l ON l.oid = a.attcollation
--- The column that holds an ICU or built-in locale is named differently by version.
-CROSS JOIN LATERAL (
-    SELECT coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale', d.datcollate),
-           d.datlocprovider::text, d.datcollate, coalesce(to_jsonb(d) ->> 'datlocale', d.datctype)
-    WHERE l.collprovider = 'd'
-  UNION ALL
-    SELECT coalesce(l.collname::text, ''), coalesce(l.collprovider::text, ''), coalesce(l.collcollate, ''),
-           coalesce(to_jsonb(l) ->> 'colllocale', l.collctype, '')
-    WHERE l.collprovider IS DISTINCT FROM 'd'
-) AS locale
 ORDER BY a.attnum

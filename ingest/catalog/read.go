@@ -40,32 +40,29 @@ func Read(ctx context.Context, tx pgx.Tx, names []spec.TableName, publication st
 		return nil, fmt.Errorf("reading the tables: %w", err)
 	}
 	for _, t := range c.Tables {
-		if err := t.readColumns(ctx, tx); err != nil {
+		if err := t.readColumns(ctx, tx, c.locale); err != nil {
 			return nil, fmt.Errorf("reading the columns of %s: %w", t.Name, err)
 		}
 	}
 	return c, nil
 }
 
-// Begin starts a transaction in which the catalog stands still.
-func Begin(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
-	return conn.BeginTx(ctx, snapshotOptions)
-}
-
 // InSnapshot calls f in a transaction in which the catalog stands still.
 func InSnapshot(ctx context.Context, conn *pgx.Conn, f func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, conn, snapshotOptions, f)
+	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, f)
 }
 
-var snapshotOptions = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-
 func (c *Catalog) readSession(ctx context.Context, tx pgx.Tx) error {
-	p := &c.Publication
+	p, l := &c.Publication, &c.locale
+	// The column that holds an ICU or built-in locale is named differently by version.
 	return tx.QueryRow(ctx, `
-		SELECT current_user, current_setting('TimeZone'), oid IS NOT NULL, concat(oid, '/', p.xmin),
+		SELECT current_user, current_setting('TimeZone'), pg_encoding_to_char(encoding),
+		       coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale', datcollate),
+		       datlocprovider::text, datcollate, coalesce(to_jsonb(d) ->> 'datlocale', datctype),
+		       p.oid IS NOT NULL, concat(p.oid, '/', p.xmin),
 		       (pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot) IS TRUE, puballtables IS TRUE
-		FROM (SELECT) AS session LEFT JOIN pg_publication p ON pubname = $1`, p.Name,
-	).Scan(&c.Role, &c.zone, &p.Exists, &p.version, &p.Complete, &p.AllTables)
+		FROM pg_database d LEFT JOIN pg_publication p ON pubname = $1 WHERE datname = current_database()`, p.Name,
+	).Scan(&c.Role, &c.zone, &l.encoding, &l.name, &l.provider, &l.order, &l.ctype, &p.Exists, &p.version, &p.Complete, &p.AllTables)
 }
 
 func (c *Catalog) readRelations(ctx context.Context, tx pgx.Tx, names []spec.TableName) error {
@@ -110,17 +107,20 @@ func scanRelation(row pgx.CollectableRow) (*Relation, error) {
 	return r, err
 }
 
-func (t *Table) readColumns(ctx context.Context, tx pgx.Tx) error {
+func (t *Table) readColumns(ctx context.Context, tx pgx.Tx, database locale) error {
 	rows, err := tx.Query(ctx, columnsSQL, t.OID)
 	if err != nil {
 		return err
 	}
 	t.Columns, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (Column, error) {
 		var c Column
-		var base baseType
+		base := baseType{locale: database}
 		err := row.Scan(&c.Name, &c.number, &c.TypeOID, &c.TypeMod, &c.collation, &c.generated, &base.streamed, &c.PrimaryKey,
 			&base.oid, &base.modifier, &base.class, &base.name, &base.labels, &c.labels,
-			&base.locale.name, &base.locale.provider, &base.locale.order, &base.locale.ctype, &base.locale.deterministic, &base.locale.encoding)
+			&base.locale.name, &base.locale.provider, &base.locale.order, &base.locale.ctype, &base.locale.nondeterministic)
+		if base.locale.provider == defaultProvider {
+			base.locale = database
+		}
 		base.describe(&c)
 		return c, err
 	})

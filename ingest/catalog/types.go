@@ -70,13 +70,21 @@ func splitModifier(kind expr.Kind, modifier int32) (precision, scale int32) {
 	return 0, 0
 }
 
-// locale is a column's collation, with the database's put in for the default.
+// The values of pg_collation.collprovider.
+const (
+	defaultProvider = "d"
+	builtinProvider = "b"
+	libcProvider    = "c"
+	icuProvider     = "i"
+)
+
+// locale is the collation of a column or of the database.
 type locale struct {
-	// provider is pg_collation.collprovider, or "" for a type with no collation.
-	name, provider string
-	order, ctype   string
-	deterministic  bool
-	encoding       string
+	// provider is "" for a type with no collation.
+	name, provider   string
+	order, ctype     string
+	nondeterministic bool
+	encoding         string
 }
 
 func (l locale) collation() *expr.Collation {
@@ -84,13 +92,13 @@ func (l locale) collation() *expr.Collation {
 		return nil
 	}
 	among := func(name string, names ...string) bool { return slices.Contains(names, strings.ToUpper(name)) }
-	byCode := l.provider == "b" || l.provider == "c" && among(l.order, "C", "POSIX", "C.UTF-8", "C.UTF8")
+	byCode := l.provider == builtinProvider || l.provider == libcProvider && among(l.order, "C", "POSIX", "C.UTF-8", "C.UTF8")
 	c := &expr.Collation{
 		Name: l.name,
 		// Straum orders UTF-8, and few other encodings order their codes alike.
 		Bytewise:         byCode && among(l.encoding, "UTF8", "LATIN1"),
-		ASCII:            l.provider != "i" && among(l.ctype, "C", "POSIX"),
-		Nondeterministic: !l.deterministic,
+		ASCII:            l.provider != icuProvider && among(l.ctype, "C", "POSIX"),
+		Nondeterministic: l.nondeterministic,
 	}
 	if c.Bytewise && c.ASCII {
 		return nil

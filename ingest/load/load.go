@@ -52,7 +52,7 @@ func (l *Load) PIDs() []uint32 { return slices.Clone(l.pids) }
 // read the catalog.
 func (l *Load) Import(ctx context.Context, snapshot string) (pgx.Tx, error) {
 	for _, conn := range slices.Backward(l.conns) {
-		tx, err := catalog.Begin(ctx, conn)
+		tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 		if err == nil {
 			_, err = tx.Exec(ctx, "SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(snapshot, "'", "''")+"'")
 		}

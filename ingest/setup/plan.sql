@@ -15,6 +15,7 @@ DECLARE
         {{literal $t.Quoted}}{{end}}
     ];
     changes jsonb := '[]';
+    path    text  := current_setting('search_path');
     earlier text;
     hazard  text;
     t       record;
@@ -92,5 +93,6 @@ BEGIN
     LOOP
         EXECUTE format('COMMENT ON PUBLICATION %I IS %L', publication, concat_ws(E'\n', earlier, t.lines));
     END LOOP;
+    PERFORM set_config('search_path', path, true);
 END
 {{quote}};

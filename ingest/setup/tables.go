@@ -106,10 +106,10 @@ func checkRowSecurity(r *catalog.Relation) error {
 }
 
 // publishSQL takes a leaf into the publication. Its identity comes first, since
-// UPDATE fails on a published table that has none. Publishing generated columns
-// can make it fail too, which only the plan's own SQL guards against.
+// UPDATE fails on a published table that has none. Generated columns and other
+// publications can make it fail too, which only the plan's own SQL guards against.
 func publishSQL(c *catalog.Catalog, t *catalog.Table, leaf *catalog.Relation) string {
-	if t.Generates() {
+	if t.Generates() || leaf.Hazard != "" {
 		return "the SQL that `straum plan` prints"
 	}
 	sql := grants(c, leaf)

@@ -117,6 +117,7 @@ func (e *Expr) Walk(visit func(*Expr) bool) {
 
 // Rewrite returns e with each outermost node for which replace gives an Expr
 // replaced by it. A replacement must have the type of what it replaces.
+// Constants must stay: a call may have compiled them into its code.
 func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
 	if replacement := replace(e); replacement != nil {
 		return replacement

@@ -18,6 +18,9 @@ type Steps struct {
 // constant between edges.
 type step struct {
 	e *Expr
+	// outer is the widest expression that e alone decides. Edges at which it keeps
+	// its value do not count: floor(extract(minute FROM t) / 15) has four an hour.
+	outer *Expr
 	// line is the argument that moves with the time; see isLine.
 	line   *Expr
 	rounds bool
@@ -32,7 +35,8 @@ func NewSteps(timeColumn int, exprs ...*Expr) *Steps {
 	s := new(Steps)
 	for _, e := range exprs {
 		if e != nil {
-			s.collect(e.Rewrite(func(e *Expr) *Expr { return relocate(e, timeColumn) }))
+			e = e.Rewrite(func(e *Expr) *Expr { return relocate(e, timeColumn) })
+			s.collect(e, e)
 		}
 	}
 	return s
@@ -49,18 +53,27 @@ func relocate(e *Expr, timeColumn int) *Expr {
 	return NewColumn(1, e.Name, e.Type)
 }
 
-func (s *Steps) collect(e *Expr) {
-	e.Walk(func(e *Expr) bool {
-		if e.is("is null", "is not null", "isfinite") && isLine(e.Args[0]) {
-			return false
-		}
-		found, ok := recognise(e)
-		if ok && !slices.ContainsFunc(s.steps, func(known step) bool { return Equal(known.e, e) }) {
+// collect finds the steps in e. outer is the outermost call that reads the row
+// through e alone, or e itself.
+func (s *Steps) collect(e, outer *Expr) {
+	if e.is("is null", "is not null", "isfinite") && isLine(e.Args[0]) {
+		return
+	}
+	if found, ok := recognise(e); ok {
+		found.outer = outer
+		if !slices.ContainsFunc(s.steps, func(known step) bool { return Equal(known.outer, outer) }) {
 			s.steps = append(s.steps, found)
 		}
-		s.opaque = s.opaque || e.Op == OpColumn && e.Index == 0
-		return !ok
-	})
+		return
+	}
+	s.opaque = s.opaque || e.Op == OpColumn && e.Index == 0
+	reading := slices.DeleteFunc(slices.Clone(e.Args), func(arg *Expr) bool { return !arg.readsRow() })
+	for _, arg := range reading {
+		if len(reading) > 1 {
+			outer = arg
+		}
+		s.collect(arg, outer)
+	}
 }
 
 // Next returns the earliest time after a finite start at which any of the
@@ -116,7 +129,13 @@ func later(t, length int64) int64 {
 }
 
 func (s *step) next(env *Env, t int64) (int64, error) {
-	first, err := evalAt(s.e, env, t)
+	watched := s.outer
+	first, err := evalAt(watched, env, t)
+	if err != nil {
+		// A condition further out may keep this failure from ever showing.
+		watched = s.e
+		first, err = evalAt(watched, env, t)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -133,7 +152,7 @@ func (s *step) next(env *Env, t int64) (int64, error) {
 			break
 		}
 		// An expression that starts to fail has changed too.
-		if v, err := evalAt(s.e, env, t); err != nil || v != first {
+		if v, err := evalAt(watched, env, t); err != nil || v != first {
 			break
 		}
 	}

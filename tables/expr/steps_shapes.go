@@ -25,8 +25,9 @@ func recognise(e *Expr) (step, bool) {
 		return comparisonStep(e)
 	case e.is("floor", "ceil", "round", "trunc", "width_bucket"), e.is("/", "cast") && e.Type.Kind.IsInteger():
 		r, ok := rampOf(e)
-		// Whole seconds since 1970 are a way to write a time, not to group times.
-		return r.step(e, r.seconds != 1 || e.is("width_bucket")), ok
+		// Whole seconds or milliseconds since 1970 write a time; they do not group times.
+		writes := r.seconds <= 1 && len(e.Args) == 1
+		return r.step(e, !writes), ok
 	}
 	return step{}, false
 }

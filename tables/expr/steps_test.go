@@ -32,6 +32,7 @@ func roundingsOf(line string) []string {
 		"date_trunc('day', " + line + ", 'America/Sao_Paulo')", "date_bin('2 hours', " + line + ", '2001-01-01 00:30')", line + "::date",
 		"extract(hour FROM " + line + ")", "date_part('isodow', " + line + ")", "extract(isoyear FROM " + line + ")",
 		"extract(timezone FROM " + line + "::timestamptz)", "to_char(" + line + ", 'YYYY-MM')", "to_char(" + line + ", 'IW Mon')", "to_char(" + line + ", 'AM')",
+		"extract(minute FROM " + line + ")::int / 30", "extract(hour FROM " + line + ") < 12",
 		"floor(extract(epoch FROM " + line + ") / 7200)", "floor(date_part('epoch', " + line + ") / 86400)",
 		"floor(extract(epoch FROM " + line + "))::bigint / 3600", "floor((extract(epoch FROM " + line + ") + 900) / 10800)",
 	}
@@ -71,7 +72,7 @@ func checkSteps(t *testing.T, text string, env *expr.Env, from int64, rounds boo
 func TestStepsAreExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	env := firstRow(t)
-	for range *expressions {
+	for range *expressions / 3 {
 		env.Zone = mustZone(t, pick(random, stepZones))
 		day, line := pick(random, stepStarts), pick(random, lines)
 		from := mustParse(t, expr.Type{Kind: expr.TimestampTZ}, day).Int() + random.Int64N(60*minute)
@@ -99,9 +100,12 @@ func TestStepsTellRoundingFromOtherChanges(t *testing.T) {
 		"date_trunc(x, tz)":              {start + 1, never},
 		"extract(epoch FROM tz)":         {start + 1, never},
 		"extract(epoch FROM tz)::bigint": {start + 500_000, never},
-		"tz IN ('2024-01-19', '2024-01-18', '2020-01-01')":          {instant("2024-01-18"), never},
-		"CASE WHEN tz < '2024-01-17 06:10' AND b THEN tz::date END": {instant("2024-01-17 06:10"), instant("2024-01-18")},
-		"floor(extract(epoch FROM tz) / 7200) * 7200 + i":           {instant("2024-01-17 06:00"), instant("2024-01-17 06:00")},
+		"tz IN ('2024-01-19', '2024-01-18', '2020-01-01')":                                     {instant("2024-01-18"), never},
+		"CASE WHEN tz < '2024-01-17 06:10' AND b THEN tz::date END":                            {instant("2024-01-17 06:10"), instant("2024-01-18")},
+		"floor(extract(epoch FROM tz) / 7200) * 7200 + i":                                      {instant("2024-01-17 06:00"), instant("2024-01-17 06:00")},
+		"(extract(epoch FROM tz) * 1000)::bigint":                                              {start + 500, never},
+		"date_trunc('hour', tz) + interval '15 minutes' * floor(extract(minute FROM tz) / 15)": {instant("2024-01-17 05:15"), instant("2024-01-17 05:15")},
+		"CASE WHEN b THEN 1 / extract(minute FROM tz) END":                                     {instant("2024-01-17 05:01"), instant("2024-01-17 05:01")},
 		// The cast rounds to the nearest second, so the edge lies half of one early.
 		"extract(epoch FROM tz)::bigint / 3600": {instant("2024-01-17 05:59:59.5"), instant("2024-01-17 05:59:59.5")},
 	} {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 )
 
 // janitorScript waits for the end of its input, which comes when the process
@@ -31,6 +32,16 @@ func (s *Server) hireJanitor() error {
 	if err := janitor.Start(); err != nil {
 		return fmt.Errorf("the user that runs PostgreSQL cannot work in %s (set TMPDIR to a folder open to all): %w", s.Dir, err)
 	}
-	s.release = func() error { return errors.Join(lifeline.Close(), janitor.Wait()) }
+	s.release = func() error {
+		err := errors.Join(lifeline.Close(), janitor.Wait())
+		if !s.kept {
+			// Under root, the janitor may be allowed to empty the folder but not to remove it.
+			err = os.RemoveAll(s.Dir)
+		}
+		if err != nil {
+			return fmt.Errorf("cleaning up %s: %w", s.Dir, err)
+		}
+		return nil
+	}
 	return nil
 }

@@ -85,6 +85,17 @@ func TestRestartAndStop(t *testing.T) {
 	}
 }
 
+func TestStopUnderAFolderThatOnlyTheCallerCanWrite(t *testing.T) {
+	parent, err := os.MkdirTemp("", "straum-parent-")
+	if err := errors.Join(err, os.Chmod(parent, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TMPDIR", parent)
+	if err := errors.Join(pgtest.Own(t, localpg.Options{}).Stop(), os.Remove(parent)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestKeptFolderIsReused(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(os.TempDir(), "straum-kept-"+rand.Text())

@@ -29,15 +29,12 @@ END $$`
 // discards them, and then times each as it catches up alone. Both have the head
 // start of a full socket.
 func (l *lab) backlog(ctx context.Context) error {
-	s, err := l.follow(ctx, l.taxi, true)
-	if err != nil {
-		return err
-	}
-	w, err := newWatcher(ctx, s, tripProbe())
+	w, err := l.watchTrips(ctx)
 	if err != nil {
 		return err
 	}
 	defer w.close()
+	s := w.subject
 	reader, err := openStream(ctx, l.postgres.DSN(s.db.name))
 	if err != nil {
 		return err

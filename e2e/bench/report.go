@@ -104,7 +104,7 @@ func (r *report) tally(column func(figure) bar) (demands int, missed []string) {
 	for _, f := range r.figures {
 		if b := column(f); b.Demand != "" {
 			if demands++; !b.Met {
-				missed = append(missed, f.Name)
+				missed = append(missed, f.Section+": "+strings.TrimSpace(f.Name))
 			}
 		}
 	}

@@ -57,14 +57,14 @@ func TestShapes(t *testing.T) {
 }
 
 func TestOnlyAMissedFirstBarFails(t *testing.T) {
-	var r report
+	r := report{section: "asks"}
 	var out strings.Builder
 	r.add(figure{Name: "quick", FirstBar: atLeast(10, 20, "x").or(atMost(2, 2.5, "x")), Target: within(2*time.Second, time.Second)})
 	if err := r.finish(&out, ""); err != nil || !strings.Contains(out.String(), "first bars: 1 of 1 met; targets: 0 of 1 met") {
 		t.Errorf("got %v and %q", err, &out)
 	}
 	r.add(figure{Name: "slow", FirstBar: timing{ask: 311, floor: 100}.allowing(3, 1, 10)})
-	if err := r.finish(&out, ""); err == nil || err.Error() != "missed the first bar: slow" {
+	if err := r.finish(&out, ""); err == nil || err.Error() != "missed the first bar: asks: slow" {
 		t.Errorf("got %v", err)
 	}
 }

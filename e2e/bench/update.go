@@ -11,15 +11,12 @@ import (
 
 // largeUpdate watches the asks and the memory while one transaction changes every 18th trip.
 func (l *lab) largeUpdate(ctx context.Context) error {
-	s, err := l.follow(ctx, l.taxi, true)
-	if err != nil {
-		return err
-	}
-	w, err := newWatcher(ctx, s, tripProbe())
+	w, err := l.watchTrips(ctx)
 	if err != nil {
 		return err
 	}
 	defer w.close()
+	s := w.subject
 	before, err := s.footprint(ctx)
 	if err != nil {
 		return err

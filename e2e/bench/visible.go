@@ -39,6 +39,15 @@ func newWatcher(ctx context.Context, s *subject, p probe) (w *watcher, err error
 	return w, err
 }
 
+// watchTrips returns a watcher of tripProbe, on a copy of the trips that may be written to.
+func (l *lab) watchTrips(ctx context.Context) (*watcher, error) {
+	s, err := l.follow(ctx, l.taxi, true)
+	if err != nil {
+		return nil, err
+	}
+	return newWatcher(ctx, s, tripProbe())
+}
+
 func (w *watcher) read(ctx context.Context, fresh bool) (count int64, took time.Duration, err error) {
 	ask := w.ask
 	ask.Fresh = fresh

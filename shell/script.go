@@ -20,11 +20,12 @@ func (s *session) runScript(ctx context.Context, in io.Reader) error {
 	var outcome error
 	for number := 1; ctx.Err() == nil; number++ {
 		line, err := readLine(lines)
-		if err == nil {
+		switch {
+		case err == nil:
 			err = s.execute(ctx, strings.TrimPrefix(line, "\ufeff"))
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return outcome
-		} else if !errors.Is(err, errLongLine) {
+		case !errors.Is(err, errLongLine):
 			return fmt.Errorf("read the script: %w", err)
 		}
 		if errors.Is(err, errQuit) {

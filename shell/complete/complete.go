@@ -39,7 +39,8 @@ func (c *Catalog) Complete(line string, cursor int) []Candidate {
 // inside a string or a comment.
 func wordStart(text string) (int, bool) {
 	var last syntax.Token
-	for last = range syntax.Tokens(text) {
+	for t := range syntax.Tokens(text) {
+		last = t
 	}
 	switch {
 	case last.End() < len(text):
@@ -87,10 +88,10 @@ type menu struct {
 
 func newMenu(line string, start, cursor int) *menu {
 	m := &menu{typed: line[start:cursor], start: start, seen: make(map[string]bool)}
-	if start == cursor && start > 0 && !strings.Contains(" (.", line[start-1:start]) {
+	if start == cursor && start > 0 && !strings.ContainsAny(line[start-1:start], " (.") {
 		m.before = " "
 	}
-	if cursor == len(line) || !strings.Contains(" ,;)", line[cursor:cursor+1]) {
+	if cursor == len(line) || !strings.ContainsAny(line[cursor:cursor+1], " ,;)") {
 		m.after = " "
 	}
 	return m

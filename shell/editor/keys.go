@@ -85,7 +85,7 @@ func (e *Editor) translateControl(sequence string) string {
 // insert types text. Punctuation takes back the space that a completion added,
 // and a space does not double it.
 func insert(b *prompt.Buffer, text string, completed bool) {
-	if completed && strings.Contains(",;) ", text[:1]) && strings.HasSuffix(b.Document().TextBeforeCursor(), " ") {
+	if completed && strings.ContainsAny(text[:1], ",;) ") && strings.HasSuffix(b.Document().TextBeforeCursor(), " ") {
 		b.DeleteBeforeCursor(1)
 	}
 	b.InsertText(text, false, true)

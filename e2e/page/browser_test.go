@@ -151,6 +151,25 @@ func (p *tab) ask(query string, parameters ...string) {
 	p.click("#ask", "Ask")
 }
 
+// pointAt moves the pointer a fraction of the way across the chart.
+func (p *tab) pointAt(fraction float64) {
+	p.t.Helper()
+	chart, err := p.page.Timeout(patience).Element(".u-over")
+	must(p.t, err)
+	shape, err := chart.Shape()
+	must(p.t, err)
+	box := shape.Box()
+	must(p.t, p.page.Mouse.MoveTo(proto.Point{X: box.X + fraction*box.Width, Y: box.Y + box.Height/2}))
+}
+
+func (p *tab) drag(from, to float64) {
+	p.t.Helper()
+	p.pointAt(from)
+	must(p.t, p.page.Mouse.Down(proto.InputMouseButtonLeft, 1))
+	p.pointAt(to)
+	must(p.t, p.page.Mouse.Up(proto.InputMouseButtonLeft, 1))
+}
+
 // keep saves a screenshot among the test's artifacts; see `go test -artifacts`.
 func (p *tab) keep(name string) {
 	image, err := p.page.Screenshot(false, nil)

@@ -105,6 +105,27 @@ func TestPage(t *testing.T) {
 		}
 	})
 
+	t.Run("a zoom outlasts a refresh", func(t *testing.T) {
+		p := open(t)
+		p.drag(0.5, 0.8)
+		p.pointAt(0.01)
+		p.awaitText(legend, "2001-03-01T00:11:00Z|1")
+		site.Exec("INSERT INTO sales (at) VALUES ('2001-03-01 00:11Z')")
+		p.awaitText(legend, "2001-03-01T00:11:00Z|2")
+	})
+
+	t.Run("a load shows its progress", func(t *testing.T) {
+		// A real load of these few rows is over before the page could see it.
+		shown := open(t).eval(`async () => {
+			const { showStatus } = await import("/page/status.js");
+			showStatus({ ready: false, why_not: "loading", as_of: null, load: { rows: 1234567, fraction: 0.429 } });
+			return [...["#state", "#trouble"].map((id) => document.querySelector(id).innerText.trim()), document.querySelector("progress").value].join("|");
+		}`)
+		if want := "loading|42%, 1,234,567 rows loaded|0.429"; shown != want {
+			t.Errorf("the page shows %q, want %q", shown, want)
+		}
+	})
+
 	t.Run("the chart follows a write", func(t *testing.T) {
 		p := open(t)
 		p.ask("SELECT bucket, revenue FROM minutes WHERE bucket >= $1 GROUP BY 1", "2001-01-01T00:00:00Z")

@@ -55,7 +55,7 @@ function toJSON(value) {
 
 /**
  * Returns a value as near as a chart needs it, or null if it cannot be drawn.
- * @param {Value} value
+ * @param {Value | undefined} value
  */
 export function approximate(value) {
   const number = value instanceof Exact ? Number(value.digits) : NaN;

@@ -8,7 +8,7 @@ import { isNumber, isTime } from "./sql.js";
 
 /**
  * @typedef {{label: string, value: Value}} Labelled
- * @typedef {{label: string, values: Value[]}} Line
+ * @typedef {{label: string, values: (Value | undefined)[]}} Line A time with no row has no value.
  * @typedef {{kind: "lines", seconds: number[], times: string[], lines: Line[]}} Lines
  * @typedef {{kind: "bars" | "totals", entries: Labelled[]}} Entries
  * @typedef {(Lines | Entries) & {choices: string[], drawn: string, note: string}} Figure
@@ -91,7 +91,7 @@ function linesOf(points) {
   // In the order of their labels, lines keep their colours while their sizes change.
   const lines = [...byLabel].sort(([, a], [, b]) => b.size - a.size).slice(0, mostLines)
     .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
-    .map(([label, { at }]) => ({ label, values: times.map((time) => at.get(time) ?? null) }));
+    .map(([label, { at }]) => ({ label, values: times.map((time) => at.get(time)) }));
   const note = [
     byLabel.size > mostLines ? `The ${mostLines} largest of ${byLabel.size} lines.` : "",
     timed.length < points.length ? "Rows with no finite time are in the table only." : "",

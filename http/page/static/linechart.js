@@ -2,6 +2,7 @@
 
 import { approximate, show } from "./exact.js";
 
+/** @import {Value} from "./exact.js" */
 /** @import {Lines} from "./figure.js" */
 
 const height = 280;
@@ -68,7 +69,7 @@ export class LineChart {
         y: { range: (_, min, max) => uPlot.rangeNum(Math.min(min, 0), Math.max(max, 0), 0.1, true) },
       },
       axes: [
-        { ...axis, size: 32, space: 76, grid: { show: false }, values: (_, ticks, _axis, _space, step) => ticks.map((t) => tickLabel(t, step)) },
+        { ...axis, size: 32, gap: 9, space: 76, grid: { show: false }, values: (_, ticks, _axis, _space, step) => ticks.map((t) => tickLabel(t, step)) },
         { ...axis, size: 56, space: 36, values: (_, ticks) => ticks.map((tick) => compact.format(tick)) },
       ],
       series: [
@@ -80,7 +81,7 @@ export class LineChart {
           width: 1.75,
           spanGaps: true,
           points: { space: 24, fill: color(`series-${i}`) },
-          value: (_plot, _value, _series, index) => show(this.#figure.lines[i].values[pointed(index)]),
+          value: (_plot, _value, _series, index) => legendText(this.#figure.lines[i].values[pointed(index)]),
         })),
       ],
     };
@@ -93,6 +94,11 @@ export class LineChart {
  */
 function dataOf({ seconds, lines }) {
   return [seconds, ...lines.map(({ values }) => values.map(approximate))];
+}
+
+/** @param {Value | undefined} value */
+function legendText(value) {
+  return value === undefined ? "–" : show(value);
 }
 
 /**

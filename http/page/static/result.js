@@ -85,7 +85,7 @@ export class Result {
     showErrors([], "");
     this.#box.hidden = false;
     this.#box.classList.remove("stale");
-    this.#summary.textContent = `${counted(answer.rows.length, "row")}, as of ${answer.asOf}`;
+    this.#summary.replaceChildren(`${counted(answer.rows.length, "row")}, `, element("time", {}, `as of ${answer.asOf}`));
     fill(byId("notices", HTMLElement), answer.notices.map((notice) => element("p", {}, notice)));
     showTable(answer);
     this.#showChart();

@@ -16,7 +16,7 @@ function figure(names, rows, draw = "") {
 test("a time and a key give a line per value of the key, in time's order", () => {
   const { times, lines, note } = figure(["day", "kind", "n"], [["2024-01-02", 1, 5], ["2024-01-01", 2, 6], [null, 1, 7]]);
   assert.deepEqual(times, ["2024-01-01", "2024-01-02"]);
-  assert.deepEqual(lines, [{ label: "1", values: [null, exact(5)] }, { label: "2", values: [exact(6), null] }]);
+  assert.deepEqual(lines, [{ label: "1", values: [undefined, exact(5)] }, { label: "2", values: [exact(6), undefined] }]);
   assert.match(note, /no finite time/);
 });
 

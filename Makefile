@@ -35,7 +35,7 @@ test: build
 lint:
 	go vet $(TAGS) $(PACKAGES)
 	lint=$$(scripts/need golangci-lint) && "$$lint" run $(PACKAGES)
-	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" .ci/run scripts/fuzz scripts/need
+	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" $$(grep -rlE "^.!.*sh$$" .ci scripts)
 	npm=$$(scripts/need npm) && PATH=$${npm%/*}:$$PATH && cd http/page && npm ci --no-audit --no-fund && npm run check
 
 fuzz:

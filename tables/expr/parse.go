@@ -73,11 +73,11 @@ func textOutOfRange(text string, k Kind) error {
 
 func parseBool(text string) (Value, error) {
 	word := strings.ToLower(strings.Trim(text, spaces))
+	abbreviates := func(full string) bool { return word != "" && strings.HasPrefix(full, word) }
 	switch {
-	case word == "":
-	case strings.HasPrefix("true", word), strings.HasPrefix("yes", word), word == "on", word == "1":
+	case abbreviates("true"), abbreviates("yes"), word == "on", word == "1":
 		return NewBool(true), nil
-	case strings.HasPrefix("false", word), strings.HasPrefix("no", word), word == "of", word == "off", word == "0":
+	case abbreviates("false"), abbreviates("no"), word == "of", word == "off", word == "0":
 		return NewBool(false), nil
 	}
 	return Value{}, invalidText(text, Bool)

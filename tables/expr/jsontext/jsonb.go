@@ -129,7 +129,7 @@ func TrimNumbers(doc string) string {
 	var out strings.Builder
 	for doc != "" {
 		token := doc[:1]
-		if !strings.Contains("{}[],: ", token) {
+		if !strings.ContainsAny(token, "{}[],: ") {
 			token, _ = cut(doc)
 		}
 		doc = doc[len(token):]

@@ -16,6 +16,8 @@ type Model struct {
 	Tables []*Table
 	Dims   []*Dim
 	Views  []*View
+	// Collation is the database's own, for text that comes from no column; nil is "C".
+	Collation *expr.Collation
 }
 
 // TableName names a table in PostgreSQL.

@@ -122,7 +122,7 @@ func (s *Spec) Tables() []TableName {
 // Bind checks the spec against a database's tables.
 func (s *Spec) Bind(c Catalog) (*Model, error) {
 	var r report
-	model := new(Model)
+	model := &Model{Collation: c.Collation}
 	for _, d := range s.views {
 		if q, ok := bindQuery(d, c, &r); ok {
 			model.addView(q, &r)

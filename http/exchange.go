@@ -51,6 +51,9 @@ func (h *handler) begin(w http.ResponseWriter, r *http.Request, offers []api.For
 		x = new(exchange)
 	}
 	x.response, x.request, x.sending = w, r, false
+	if h.stopping.Load() {
+		w.Header().Set("Connection", "close")
+	}
 	x.format = negotiate(r.Header["Accept"], offers)
 	return x
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"straum/tables"
@@ -16,6 +17,7 @@ import (
 
 const (
 	defaultReadTimeout = 10 * time.Second
+	defaultStopGrace   = 500 * time.Millisecond
 	// idleTimeout outlasts the 90 s of Go's client, so that the client closes first.
 	idleTimeout   = 2 * time.Minute
 	largestHeader = 64 << 10
@@ -29,7 +31,10 @@ type Options struct {
 	CertFile, KeyFile string
 	// ReadTimeout is how long a request may take to arrive; 0 is 10 s.
 	ReadTimeout time.Duration
-	Log         *slog.Logger
+	// StopGrace is how long open connections have, at a stop, to send a last request
+	// and be told to close: closing one under a POST would lose the ask. 0 is 0.5 s.
+	StopGrace time.Duration
+	Log       *slog.Logger
 }
 
 // Server is a bound address.
@@ -68,15 +73,17 @@ func Listen(ctx context.Context, o Options) (*Server, error) {
 // URL returns the address that was bound.
 func (s *Server) URL() string { return s.url }
 
-// Close frees the address of a Server that is not serving.
+// Close frees the address.
 func (s *Server) Close() error { return s.listener.Close() }
 
 // Serve answers requests until ctx ends. It then stops accepting and waits for
 // those in flight, unless patience ends too.
 func (s *Server) Serve(ctx, patience context.Context, feed tables.Feed, engine Engine) error {
 	handler := newHandler(feed, engine, s.hosts, s.options.Log)
+	var open connections
 	server := &http.Server{
-		Handler: handler,
+		Handler:   handler,
+		ConnState: open.track,
 		// net/http lifts this deadline once the body is read, so it cuts no long ask.
 		ReadTimeout:    cmp.Or(s.options.ReadTimeout, defaultReadTimeout),
 		IdleTimeout:    idleTimeout,
@@ -91,10 +98,36 @@ func (s *Server) Serve(ctx, patience context.Context, feed tables.Feed, engine E
 	case <-ctx.Done():
 	}
 	handler.stopping.Store(true)
-	err := server.Shutdown(patience)
+	closeErr := s.Close()
 	<-ended
+	open.awaitNone(patience, cmp.Or(s.options.StopGrace, defaultStopGrace))
+	err := server.Shutdown(patience)
 	if err != nil && patience.Err() != nil {
 		return errors.Join(errors.New("stopped without waiting for the asks in flight"), server.Close())
 	}
-	return err
+	return errors.Join(closeErr, err)
+}
+
+// connections counts those that are open.
+type connections struct{ open sync.WaitGroup }
+
+func (c *connections) track(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		c.open.Add(1)
+	case http.StateClosed, http.StateHijacked:
+		c.open.Done()
+	default:
+	}
+}
+
+// awaitNone must be called only once no more connections can open.
+func (c *connections) awaitNone(ctx context.Context, longest time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	go func() {
+		c.open.Wait()
+		cancel()
+	}()
+	<-ctx.Done()
 }

@@ -65,6 +65,16 @@ func (s testServer) send(t *testing.T, heldBack int) net.Conn {
 	return conn
 }
 
+func (s testServer) awaitNotListening() {
+	for ; ; time.Sleep(time.Millisecond) {
+		late, err := net.Dial("tcp", s.listener.Addr().String())
+		if err != nil {
+			return
+		}
+		late.Close()
+	}
+}
+
 func receive(t *testing.T, conn net.Conn, wantStatus int) (body []byte, declaredLength int64) {
 	t.Helper()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -132,15 +142,23 @@ func TestStopFinishesAsksInFlight(t *testing.T) {
 	conn := server.send(t, 0)
 	<-engine.asked
 	server.stop()
-	for ; ; time.Sleep(time.Millisecond) {
-		late, err := net.Dial("tcp", server.listener.Addr().String())
-		if err != nil {
-			break
-		}
-		late.Close()
-	}
+	server.awaitNotListening()
 	close(engine.release)
 	receive(t, conn, http.StatusOK)
+	must(t, server.wait())
+}
+
+func TestStopAnswersALastRequestOnAnOpenConnection(t *testing.T) {
+	server := serve(t, Options{StopGrace: time.Hour}, answering(boroughs(1), nil))
+	conn := server.send(t, 0)
+	receive(t, conn, http.StatusOK)
+	server.stop()
+	server.awaitNotListening()
+	_, err := io.WriteString(conn, "GET /readyz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+	must(t, err)
+	if last, err := io.ReadAll(conn); err != nil || !strings.HasPrefix(string(last), "HTTP/1.1 503") || !strings.Contains(string(last), "Connection: close") {
+		t.Errorf("got %s, %v", last, err)
+	}
 	must(t, server.wait())
 }
 

@@ -17,7 +17,7 @@ const (
 	viewsPerSchema       = 8
 	roundsPerSchema      = 2
 	transactionsPerRound = 25
-	asksPerView          = 3
+	asksPerView          = 2
 	// floatMagnitude is the size of the largest floats that the schemas hold.
 	floatMagnitude = 1e3
 )
@@ -75,6 +75,9 @@ func (r *round) play(seed uint64) {
 		for range transactionsPerRound {
 			r.rowsWritten += r.sql(s.newTransaction(d))
 			r.transactions++
+			if d.oneIn(3) {
+				r.compare(pick(d, views...).newAsk(d, s.hours))
+			}
 		}
 		r.compareAll(d, s, views)
 	}

@@ -50,6 +50,7 @@ var columnTypes = []columnType{
 	{"smallint", integers, rarely("pick(7) - 2", "-32768", "32767")},
 	{"integer", integers, rarely("pick(2000) - 100", "-2147483648", "2147483647")},
 	{"bigint", integers, rarely("pick(20)", "9223372036854775807", "-9223372036854775808", "4611686018427387904")},
+	{"integer", integers, "pick(1000000)"},
 	{"numeric(10, 2)", decimals, "(pick(9000) - 500) / 100.0"},
 	{"numeric(38, 6)", decimals, rarely("pick(50) / 8.0", "NaN", "12345678901234567890123456789012.123456", "-9223372036854.775808")},
 	{"price", decimals, "pick(12) * 0.0625"},

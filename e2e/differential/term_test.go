@@ -87,11 +87,11 @@ func (s source) valueOf(d dice, families ...family) term {
 }
 
 var conditions = map[family][]string{
-	integers:  {"@ > 2", "@ <> 3", "@ IN (0, 1, 5, 8)", "@ BETWEEN 1 AND 900", "@ IS DISTINCT FROM 1"},
+	integers:  {"@ = 3", "@ > 2", "@ <> 3", "@ IN (0, 1, 5, 8)", "@ BETWEEN 1 AND 900", "@ IS DISTINCT FROM 1"},
 	decimals:  {"@ >= 0.5", "@ < 4", "@ <> 1.00"},
 	floats:    {"@ > 1.5", "@ <= 6"},
 	booleans:  {"@", "NOT @", "@ IS NOT FALSE"},
-	texts:     {"@ <> 'a'", "@ LIKE '%1%'", "@ > 'b'", "@ IN ('', 'a', 'k1', 'k2', 'k3', 'b')"},
+	texts:     {"@ = 'k1'", "@ <> 'a'", "@ LIKE '%1%'", "@ > 'b'", "@ IN ('', 'a', 'k1', 'k2', 'k3', 'b')"},
 	chars:     {"@ <> 'a'", "@ < '5'"},
 	times:     {"@ >= '2024-01-02'", "@ < '2024-03-04'"},
 	uuids:     {"@ > '80000000-0000-0000-0000-000000000000'"},

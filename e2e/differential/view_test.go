@@ -104,31 +104,41 @@ func newView(d dice, s *schema, name string) *view {
 // addJoin returns the sources that the rest of the view can read.
 func (v *view) addJoin(d dice, s *schema, sources []source, alias string) []source {
 	dim := source{pick(d, s.tables[1:]...), alias}
-	equality := func() string {
-		link := d.IntN(len(linkTypes))
-		return fmt.Sprintf("%s.link%d = %s.link%[2]d", pick(d, sources...).alias, link, alias)
-	}
-	terms := []string{equality()}
-	switch d.IntN(8) {
-	case 0:
-		terms = append(terms, equality())
-	case 1:
-		dim.table = s.tables[0]
-		terms[0] = fmt.Sprintf("%s.id = %s.link0 + 1", alias, pick(d, sources...).alias)
-	}
+	kind, link := pick(d, "JOIN", "LEFT JOIN"), d.IntN(len(linkTypes))
+	on := pick(d, sources...).equals(dim, link)
 	if d.oneIn(5) {
-		terms = append(terms, newCondition(d, []source{dim}))
+		// The large table, by its id, is a dim in which each key is held once.
+		dim.table = s.tables[0]
+		on = fmt.Sprintf("%s.id = %s.%s", alias, pick(d, sources...).alias, pick(d, "link0", "link0 + 1", "id"))
 	}
-	if d.oneIn(6) {
-		terms = append(terms, newCondition(d, sources))
-	}
-	on := strings.Join(terms, " AND ")
-	if d.oneIn(4) {
+	on += extraTerms(d, sources, dim)
+	switch roll := d.IntN(12); {
+	case roll < 2:
 		v.where = append(v.where, fmt.Sprintf("%sEXISTS (SELECT FROM %s %s WHERE %s)", pick(d, "", "NOT "), dim.name, alias, on))
 		return sources
+	case roll < 3:
+		v.where = append(v.where, fmt.Sprintf("f.link%d IN (SELECT link%[1]d FROM %s %s WHERE %s)", link, dim.name, alias, newCondition(d, []source{dim})))
+		return sources
+	case roll < 5 && len(sources) == 1 && dim.table != s.tables[0]:
+		v.from += fmt.Sprintf(" %s %s %s USING (link%d)", kind, dim.name, alias, link)
+	default:
+		v.from += fmt.Sprintf(" %s %s %s ON %s", kind, dim.name, alias, on)
 	}
-	v.from += fmt.Sprintf(" %s %s %s ON %s", pick(d, "JOIN", "LEFT JOIN"), dim.name, alias, on)
 	return append(sources, dim)
+}
+
+func (s source) equals(other source, link int) string {
+	return fmt.Sprintf("%s.link%d = %s.link%[2]d", s.alias, link, other.alias)
+}
+
+// extraTerms may add to a join a second key, a condition on the dim, and one on the tables before it.
+func extraTerms(d dice, before []source, dim source) (terms string) {
+	for _, term := range some(d, 7, []string{
+		pick(d, before...).equals(dim, d.IntN(len(linkTypes))), newCondition(d, []source{dim}), newCondition(d, before),
+	}) {
+		terms += " AND " + term
+	}
+	return terms
 }
 
 const day = 24 * time.Hour
@@ -201,9 +211,13 @@ func newAggregate(d dice, sources []source) measure {
 	m := measure{term: input}
 	m.sql = strings.ReplaceAll(call, "@", input.sql) + filter
 	m.truth = m.sql
-	if input.family == floats && strings.HasPrefix(call, "sum") {
+	switch spread := strings.HasPrefix(call, "stddev") || strings.HasPrefix(call, "var"); {
+	case input.family == floats && strings.HasPrefix(call, "sum"):
 		// PostgreSQL adds reals in single precision.
 		m.truth = strings.ReplaceAll(call, "@", "("+input.sql+")::float8") + filter
+	case input.family != floats && spread:
+		// PostgreSQL gives a large deviation fewer places than Straum prints, unless its input has many.
+		m.truth = strings.ReplaceAll(call, "@", "("+input.sql+")::numeric + round(0, 80)") + filter
 	}
 	return m
 }
@@ -293,7 +307,8 @@ func (t *viewTime) addTo(b *askBuilder, d dice, hours int) {
 		width = pick(d, day, 7*day)
 		b.group("buckets(bucket, "+literal(width)+")", t.bucket(width), false)
 	case 3:
-		b.group("date_trunc('month', bucket)", "date_trunc('month', "+bucket+")", false)
+		key := pick(d, "date_trunc('month', @)", "date_trunc('week', @)", "extract(isodow FROM @)", "@::date")
+		b.group(strings.ReplaceAll(key, "@", "bucket"), strings.ReplaceAll(key, "@", bucket), false)
 	}
 	seconds := int64(width / time.Second)
 	edge := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC).Unix() / seconds * seconds

@@ -12,6 +12,8 @@ const (
 	// each slot that it fills.
 	wastefulCells = 2048
 	wasteRatio    = 4
+	// listCost is how many cells can be summed in the time that one list is merged.
+	listCost = 16
 	// A wish is ripe when its scans have wasted this many times the view's cells:
 	// about a tenth of the time that granting it takes.
 	ripeWaste = 4
@@ -68,8 +70,16 @@ type demand struct {
 	ripe   []*wish
 }
 
-// note records that a scan of the given shape wasted reads, in a view of so many cells.
-func (d *demand) note(s *shape, wasted, cells int) {
+// note records that a scan of the given shape read some of a view's cells, to
+// fill so many slots.
+func (d *demand) note(s *shape, read, slots, cells int) {
+	wasted := read - wasteRatio*slots
+	if s.values {
+		wasted *= listCost
+	}
+	if wasted < wastefulCells {
+		return
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w := d.wishes[s.name]

@@ -12,6 +12,7 @@ import (
 type viewDelta struct {
 	gatherer
 	view   *viewWriter
+	clock  clock
 	faults *cells.BatchList
 	inputs []inputFolder
 }
@@ -22,7 +23,7 @@ type inputFolder struct {
 }
 
 func newViewDelta(w *viewWriter) *viewDelta {
-	d := &viewDelta{view: w}
+	d := &viewDelta{view: w, clock: clock{line: &w.timeline, kind: w.timeKind}}
 	d.init(w.natural.keyWidth(), &w.usage)
 	d.faults = d.batch.List(measure.Faults)
 	for i, input := range w.def.Inputs {
@@ -40,7 +41,7 @@ func (d *viewDelta) fold(env *expr.Env, sign int64) {
 	w, def := d.view, d.view.def
 	var bucket int64
 	if def.Time != nil {
-		if bucket = w.timeline.bucketOf(env.Row[def.Time.Column], w.timeKind); bucket < w.horizon.Load() {
+		if bucket = d.clock.bucketOf(env.Row[def.Time.Column]); bucket < w.horizon.Load() {
 			return
 		}
 	}
@@ -53,18 +54,22 @@ func (d *viewDelta) fold(env *expr.Env, sign int64) {
 	keys[0] = append(keys[0], bucket)
 	for i, axis := range def.Axes {
 		code := int64(dict.Failed)
-		if v, ok := row.try(axis); ok {
+		if axis.Op == expr.OpColumn {
+			code = w.axes[i].Code(env.Row[axis.Index])
+		} else if v, ok := row.try(axis); ok {
 			code = w.axes[i].Code(v)
 		}
 		keys[1+i] = append(keys[1+i], code)
 	}
 	for i := range d.inputs {
-		folder := &d.inputs[i]
-		var v expr.Value
-		if input := &def.Inputs[folder.input]; input.Filter == nil || row.read(input.Filter).Bool() {
-			v = row.read(input.Value)
+		switch folder, input := &d.inputs[i], &def.Inputs[d.inputs[i].input]; {
+		case input.Filter != nil && !row.read(input.Filter).Bool():
+			folder.Fold(cell, expr.Value{}, sign)
+		case input.Value.Op == expr.OpColumn:
+			folder.Fold(cell, env.Row[input.Value.Index], sign)
+		default:
+			folder.Fold(cell, row.read(input.Value), sign)
 		}
-		folder.Fold(cell, v, sign)
 	}
 	d.count(cell, sign)
 	if row.fault != nil {
@@ -85,9 +90,6 @@ func (r *rowReader) read(e *expr.Expr) expr.Value {
 }
 
 func (r *rowReader) try(e *expr.Expr) (v expr.Value, ok bool) {
-	if e.Op == expr.OpColumn {
-		return r.env.Row[e.Index], true
-	}
 	v, err := e.Eval(r.env)
 	if err == nil {
 		return v, true

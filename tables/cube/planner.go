@@ -24,6 +24,11 @@ const (
 	manyValues      = 512
 	searchChunkBits = 5
 
+	// The values in rollups may take this part of the finest table's bytes, or
+	// valuesAllowance if that is more.
+	valuesShare     = 3
+	valuesAllowance = 12 << 20
+
 	// The tables made for wishes may take this many times the bytes of the
 	// finest one, and wishAllowance more.
 	wishShare     = 2
@@ -60,6 +65,28 @@ func (p *planner) replan() {
 		for _, l.buckets = range p.levels {
 			p.tryRollup(l)
 		}
+	}
+	p.shedValues()
+}
+
+// shedValues takes the values out of the rollups that have most, until the rest
+// fit their share of memory. A wish brings them back if scans miss them. Those
+// with no axis are spared: they serve the commonest asks.
+func (p *planner) shedValues() {
+	for allowed := max(valuesAllowance, p.tables[0].stack.Bytes()/valuesShare); ; {
+		total, most, largest := 0, 0, 0
+		for i, t := range p.tables[1:] {
+			bytes := t.stack.ListBytes()
+			if total += bytes; t.values && len(t.axes) > 0 && bytes > most {
+				most, largest = bytes, 1+i
+			}
+		}
+		if total <= allowed || most < smallLists {
+			return
+		}
+		l := p.tables[largest].layout
+		l.values = false
+		p.tables[largest] = p.make(&p.tables[largest], l)
 	}
 }
 

@@ -156,6 +156,24 @@ func TestKeepDropsOldBuckets(t *testing.T) {
 	}
 }
 
+func TestRowsAreKnownOnlyWhileEachCellIsOne(t *testing.T) {
+	f := newFixture(t, dashboardView)
+	f.insert("sales", row{"shop": integer(1)})
+	f.insert("sales", row{"shop": integer(2)})
+	if rows, known := f.apply().Rows(); rows != 2 || !known {
+		t.Errorf("got %d, %t", rows, known)
+	}
+	f.insert("shops", row{"id": integer(1)})
+	f.insert("shops", row{"id": integer(1), "city": expr.NewString("Oslo")})
+	hidden := newFixture(t, salesView)
+	hidden.insert("sales", row{"shop": integer(1)})
+	for _, f := range []*fixture{f, hidden} {
+		if _, known := f.apply().Rows(); known {
+			t.Errorf("%s: the rows cannot be known", f.def.Statement)
+		}
+	}
+}
+
 func TestChargeEndsAScan(t *testing.T) {
 	f := newFixture(t, salesView)
 	f.insert("sales", row{"tenant": integer(1)})

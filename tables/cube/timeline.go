@@ -80,6 +80,31 @@ func (t *timeline) bucketOf(v expr.Value, kind expr.Kind) int64 {
 	}
 }
 
+// clock finds the buckets of a column's times. Rows mostly come in order, so it
+// remembers the last bucket and spares them a division.
+type clock struct {
+	line *timeline
+	kind expr.Kind
+	// The times [from, to) are in bucket.
+	from, to, bucket int64
+}
+
+func (c *clock) bucketOf(v expr.Value) int64 {
+	if c.from <= v.Int() && v.Int() < c.to && !v.IsNull() {
+		return c.bucket
+	}
+	return c.move(v)
+}
+
+func (c *clock) move(v expr.Value) int64 {
+	bucket := c.line.bucketOf(v, c.kind)
+	if finite(bucket) && c.kind != expr.Date {
+		c.from, c.bucket = c.line.start(bucket).Int(), bucket
+		c.to = c.from + c.line.seconds*microsPerSecond
+	}
+	return bucket
+}
+
 // bucketFrom returns the first bucket that starts at or after a timestamp.
 func (t *timeline) bucketFrom(timestamp int64) int64 {
 	bucket := t.bucketOf(expr.NewInt(timestamp), expr.Timestamp)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"straum/tables/cube/dict"
+	"straum/tables/cube/measure"
 	"straum/tables/expr"
 	"straum/tables/spec"
 )
@@ -54,9 +55,7 @@ func (v *View) Scan(q *Query, scope Scope) (Groups, error) {
 	if err == nil {
 		groups, err = s.finish(q)
 	}
-	if wasted := s.read - wasteRatio*s.totals.slots; wasted > wastefulCells {
-		v.demand.note(&s.plan.shape, wasted, v.cells)
-	}
+	v.demand.note(&s.plan.shape, s.read-v.recent.stack.Len(), s.totals.slots, v.cells)
 	s.release()
 	return groups, err
 }
@@ -104,7 +103,7 @@ func (v *View) Explain(q *Query, scope Scope) (string, error) {
 			}
 		}
 		if stretches > 0 {
-			reads = append(reads, fmt.Sprintf("%s (%d cells, ranges: %d)", v.describe(t), t.stack.Len(), stretches))
+			reads = append(reads, fmt.Sprintf("%s (%d cells, ranges: %d)", v.describe(t), t.stack.Len()+v.recent.stack.Len(), stretches))
 		}
 	}
 	if len(reads) == 0 {
@@ -146,6 +145,26 @@ func (v *View) Stats() Stats {
 		stats.From, stats.To = v.timeline.start(from), v.timeline.start(to)
 	}
 	return stats
+}
+
+// Rows returns how many rows the view has, if that is known without a scan:
+// when each cell is one row.
+func (v *View) Rows() (rows int, known bool) {
+	for _, join := range v.def.Joins {
+		if join.Kind != spec.LeftJoin || v.dims[join.Dim].repeats > 0 {
+			return 0, false
+		}
+	}
+	shown := 0
+	for field, origin := range v.def.Fields {
+		isField := func(c spec.ViewColumn) bool {
+			return c.Role == spec.KeyRole && c.Expr.Op == expr.OpColumn && c.Expr.Index == field
+		}
+		if origin.Origin == spec.FromAxis && measure.HasOneForm(origin.Type) && slices.ContainsFunc(v.def.Columns, isField) {
+			shown++
+		}
+	}
+	return v.cells, v.cells > 0 && v.def.JoinedWhere == nil && shown == len(v.def.Axes)
 }
 
 // holdsRows reports whether any fact lies in the buckets [from, to).

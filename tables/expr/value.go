@@ -84,6 +84,11 @@ func NewNonFinite(f float64) Value {
 	return v
 }
 
+// Is reports whether v == other, with no call to compare text that neither has.
+func (v Value) Is(other Value) bool {
+	return v.n == other.n && v.aux == other.aux && v.form == other.form && len(v.s) == len(other.s) && (v.s == "" || v.s == other.s)
+}
+
 // IsNull reports whether v is NULL.
 func (v Value) IsNull() bool { return v.form == formNull }
 

@@ -76,11 +76,19 @@ func (b *Batch) List(id ID) *BatchList {
 }
 
 // Set gives an amount to a cell that comes after all those set so far.
-func (l *BatchLane) Set(cell int, amount int64) { l.amounts = append(padded(l.amounts, cell), amount) }
+func (l *BatchLane) Set(cell int, amount int64) {
+	for len(l.amounts) < cell {
+		l.amounts = append(l.amounts, 0)
+	}
+	l.amounts = append(l.amounts, amount)
+}
 
 // Set gives one entry to a cell that comes after all those set so far.
 func (l *BatchList) Set(cell int, value, count int64) {
-	l.entries = append(padded(l.entries, cell), radix.Item{Key: value, Payload: count})
+	for len(l.entries) < cell {
+		l.entries = append(l.entries, radix.Item{})
+	}
+	l.entries = append(l.entries, radix.Item{Key: value, Payload: count})
 }
 
 // padded extends s to n elements with zeros.

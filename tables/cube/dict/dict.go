@@ -139,9 +139,13 @@ func (v *Version) Find(value expr.Value) (int64, bool) {
 		return Null, true
 	}
 	mask := uint64(len(v.slots) - 1)
-	for slot := Hash(value) & mask; ; slot = (slot + 1) & mask {
+	hash := Mix(uint64(value.Int())) // This much of Hash can be inlined.
+	if value.Str() != "" {
+		hash = Hash(value)
+	}
+	for slot := hash & mask; ; slot = (slot + 1) & mask {
 		code := v.slots[slot].Load()
-		if code == Null || v.values[code] == value {
+		if code == Null || v.values[code].Is(value) {
 			return int64(code), code != Null
 		}
 	}

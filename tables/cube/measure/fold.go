@@ -23,22 +23,36 @@ type Folder struct {
 	first        cells.ID
 	lanes        []*cells.BatchLane
 	values, rare *cells.BatchList
+	// firstDigit is the lane of small values, if they need no other.
+	firstDigit *cells.BatchLane
 }
 
 // NewFolder returns a Folder for an input of type t.
 func NewFolder(batch *cells.Batch, input int, t expr.Type, needs Needs, d *dict.Dictionary) Folder {
 	first := firstID(input)
-	return Folder{
+	f := Folder{
 		needs: needs, kind: t.Kind, fixedScale: t.Kind != expr.Numeric || t.Precision > 0,
 		coding: codingOf(t), dictionary: d,
 		batch: batch, first: first, values: batch.List(first | valuesList), rare: batch.List(first | rareList),
 	}
+	if needs&(NeedSum|NeedSquares) == NeedSum && (f.coding == byInt || f.coding == byCoefficient && t.Scale < scaleLimit) {
+		f.firstDigit = batch.Lane(first | cells.ID(laneOf(sumPart, max(t.Scale, 0), 0)))
+	}
+	return f
 }
 
 // Fold gives the batch's newest cell the amounts of v, times sign.
 func (f *Folder) Fold(cell int, v expr.Value, sign int64) {
 	if v.IsNull() {
 		f.set(laneOf(skippedPart, 0, 0), cell, sign)
+		return
+	}
+	// Most values are one digit at the type's own scale, and so their own coding.
+	if n, _, small := v.Scaled(); small && f.firstDigit != nil && -digitMask <= n && n <= digitMask {
+		f.firstDigit.Set(cell, n*sign)
+		if f.needs&NeedValues != 0 {
+			f.values.Set(cell, n, sign)
+		}
 		return
 	}
 	if f.needs&NeedValues != 0 {

@@ -12,7 +12,9 @@ type Item struct{ Key, Payload int64 }
 
 const (
 	insertionLimit = 24
-	widestDigit    = 11
+	// A pass takes at most widestDigit bits, unless it can take all that are left.
+	widestDigit     = 11
+	widestLastDigit = 17
 )
 
 // Sorter holds scratch space between sorts. It belongs to one goroutine.
@@ -34,7 +36,10 @@ func (s *Sorter) Sort(items []Item) {
 	}
 	// Split by the top digit of the keys' range, then sort each bucket likewise.
 	rangeBits := bits.Len64(uint64(greatest - least))
-	digitBits := min(rangeBits, widestDigit, bits.Len(uint(len(items)))-1)
+	digitBits, lenBits := rangeBits, bits.Len(uint(len(items)))
+	if rangeBits > min(widestLastDigit, lenBits+1) {
+		digitBits = min(widestDigit, lenBits-1)
+	}
 	shift := uint(rangeBits-digitBits) & 63
 
 	base, buckets := len(s.ends), 1<<digitBits

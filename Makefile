@@ -6,12 +6,11 @@ PACKAGES ?= ./...
 
 # gms_pure_go spares the engine ICU; the other two keep libc out of name look-ups.
 TAGS    := -tags gms_pure_go,netgo,osusergo
-VERSION ?= $(shell git describe --tags --dirty 2>/dev/null)
-COMMIT  ?= $(shell git rev-parse --short HEAD 2>/dev/null)
-LINK    := -s -w $(if $(VERSION),-X main.version=$(VERSION)) $(if $(COMMIT),-X main.commit=$(COMMIT))
-ifeq ($(shell go env GOOS),linux)
-LINK += -linkmode external -extldflags -static
-endif
+VERSION ?= $(shell git describe --tags --abbrev=12 --dirty 2>/dev/null)
+COMMIT  ?= $(shell git rev-parse HEAD 2>/dev/null)
+STAMP   := -s -w $(if $(VERSION),-X main.version=$(VERSION)) $(if $(COMMIT),-X main.commit=$(COMMIT))
+STATIC  := -linkmode external -extldflags -static
+LINK    := $(STAMP) $(if $(filter linux,$(shell go env GOOS)),$(STATIC))
 
 BIN := $(CURDIR)/bin/straum
 
@@ -33,9 +32,9 @@ test: build
 	$(GOTEST) $(TAGS) -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
 
 lint:
-	go vet $(TAGS) $(PACKAGES)
-	lint=$$(scripts/need golangci-lint) && "$$lint" run $(PACKAGES)
-	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" $$(grep -rlE "^.!.*sh$$" .ci scripts)
+	go vet $(TAGS),ship $(PACKAGES)
+	lint=$$(scripts/need golangci-lint) && "$$lint" run --build-tags ship $(PACKAGES)
+	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" $$(grep -rlE "^.!.*sh$$" .ci scripts examples/compose)
 	npm=$$(scripts/need npm) && PATH=$${npm%/*}:$$PATH && cd http/page && npm ci --no-audit --no-fund && npm run check
 
 fuzz:
@@ -48,3 +47,5 @@ bench: build
 
 clean:
 	rm -rf bin dist http/page/node_modules
+
+include scripts/dist.mk

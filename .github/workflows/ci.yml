@@ -23,7 +23,7 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: 22
-      # scripts/need installs PostgreSQL and the Kubernetes tools with it.
+      # PostgreSQL and the Kubernetes tools come from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         env:

@@ -26,15 +26,11 @@ func newSource(file string, raw []byte) (source, error) {
 		return src, problem.New(problem.LimitExceeded, "a spec may hold %d bytes, and this file is larger", MaxBytes).
 			WithHint("give a file of CREATE VIEW statements only")
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
 		return src, fmt.Errorf("decode the spec: %w", err)
 	}
 	src.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
-	// The decoder leaves U+FFFD in place of bytes that are not text.
-	if i := strings.IndexAny(src.text, "\x00\uFFFD"); i >= 0 {
-		return src, problem.New(problem.InvalidText, "this is not UTF-8 text").WithHint("save the spec as UTF-8").At(i + 1)
-	}
 	return src, nil
 }
 

@@ -136,8 +136,8 @@ func TestLimitsAndBadBytes(t *testing.T) {
 		"nested deeper than the limit of 200":      "CREATE VIEW v AS SELECT sum(1" + strings.Repeat("+1", 200_000) + ") FROM orders",
 		"f.sql:1:29: max of":                       "CREATE VIEW v AS SELECT max(note" + strings.Repeat(" || 'x'", 190) + ") FROM orders",
 		"f.sql:201:1: 100 more problems follow":    strings.Repeat("SELECT 1;\n", 300),
-		"f.sql:2:7: this is not UTF-8 text":        "\n-- caf\xe9",
-		"f.sql:1:2: this is not UTF-8 text":        "C\x00R\x00",
+		"f.sql:2:7: the text is not valid UTF-8":   "\n-- caf\xe9",
+		"f.sql:1:2: the text holds a NUL byte":     "C\x00R\x00",
 		"f.sql:1:1: the spec holds no view":        "-- nothing\n",
 	} {
 		s, err := spec.Parse("f.sql", []byte(text))

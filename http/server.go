@@ -99,7 +99,9 @@ func (s *Server) Serve(ctx, patience context.Context, feed tables.Feed, engine E
 	}
 	handler.stopping.Store(true)
 	closeErr := s.Close()
-	<-ended
+	if err := <-ended; !errors.Is(err, net.ErrClosed) {
+		closeErr = errors.Join(closeErr, err)
+	}
 	open.awaitNone(patience, cmp.Or(s.options.StopGrace, defaultStopGrace))
 	err := server.Shutdown(patience)
 	if err != nil && patience.Err() != nil {

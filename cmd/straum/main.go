@@ -5,10 +5,9 @@ package main
 import (
 	"context"
 	"os"
-	// The binary needs no files of the system, not even zones or root certificates.
-	_ "time/tzdata"
+	_ "time/tzdata" // for a system with no zone files
 
-	_ "golang.org/x/crypto/x509roots/fallback"
+	_ "golang.org/x/crypto/x509roots/fallback" // for one with no root certificates
 )
 
 func main() {

@@ -36,7 +36,7 @@ func (b *binder) bindFromItem(n *pg.Node) *scope {
 		b.bindConditions(join.GetQuals(), both)
 	} else {
 		dim := optional.tables[0]
-		dim.kind, dim.on = LeftJoin, append(using, b.bindTerms(join.GetQuals(), both)...)
+		dim.kind, dim.on = LeftJoin, slices.Concat(using, b.bindTerms(join.GetQuals(), both))
 	}
 	return both
 }

@@ -52,7 +52,7 @@ func (s *scope) nullable(n *pg.Node) (*expr.Expr, error) { return s.resolve(n, t
 
 func (s *scope) resolve(n *pg.Node, nullnessOnly bool) (*expr.Expr, error) {
 	column, failure := s.find(grammar.Name(n.GetColumnRef().GetFields()))
-	if failure == nil && !(column.opaque && nullnessOnly) {
+	if failure == nil && (!column.opaque || !nullnessOnly) {
 		failure = column.unreadable()
 	}
 	if failure != nil {

@@ -135,6 +135,7 @@ func TestLimitsAndBadBytes(t *testing.T) {
 		"a view may have 1000 different inputs":    "CREATE VIEW v AS SELECT coalesce(" + numbered("sum(id + %d), ", 1001) + "0) FROM orders",
 		"nested deeper than the limit of 200":      "CREATE VIEW v AS SELECT sum(1" + strings.Repeat("+1", 200_000) + ") FROM orders",
 		"f.sql:1:29: max of":                       "CREATE VIEW v AS SELECT max(note" + strings.Repeat(" || 'x'", 190) + ") FROM orders",
+		"expands to more than":                     "CREATE VIEW v AS SELECT bool_or(" + strings.Repeat("(", 60) + "gift" + strings.Repeat(" BETWEEN gift AND true)", 60) + ") FROM orders",
 		"f.sql:201:1: 100 more problems follow":    strings.Repeat("SELECT 1;\n", 300),
 		"f.sql:2:7: the text is not valid UTF-8":   "\n-- caf\xe9",
 		"f.sql:1:2: the text holds a NUL byte":     "C\x00R\x00",

@@ -21,11 +21,12 @@ const (
 )
 
 const (
-	// An ask is light until it has run for a turn or holds lightMemory.
-	turn        = 5 * time.Millisecond
+	// An ask is light until it has worked for a turn.
+	turn = 5 * time.Millisecond
+	// lightMemory is what an ask may hold beyond its count in the pool that all share.
 	lightMemory = 4 << 20
 	// pollSteps is how many steps, each about a row's work, pass between looks at the clock.
-	pollSteps = 512
+	pollSteps = 64
 )
 
 // Gate makes heavy asks take turns on half of the processors, which leaves the
@@ -47,6 +48,7 @@ type Meter struct {
 	gate     *Gate
 	timeout  time.Duration
 	deadline time.Time
+	// turnEnds is zero until the first poll, since waiting for a commit is not work.
 	turnEnds time.Time
 	inGate   bool
 
@@ -57,7 +59,7 @@ type Meter struct {
 
 // Meter returns the Meter of an ask that began at start. The caller must Close it.
 func (g *Gate) Meter(ctx context.Context, start time.Time, timeout time.Duration) Meter {
-	return Meter{ctx: ctx, gate: g, timeout: timeout, deadline: start.Add(timeout), turnEnds: start.Add(turn)}
+	return Meter{ctx: ctx, gate: g, timeout: timeout, deadline: start.Add(timeout)}
 }
 
 // Step counts about one row's work.
@@ -70,7 +72,7 @@ func (m *Meter) Step() error {
 
 // Batch counts the work on a batch of cells.
 func (m *Meter) Batch() error {
-	m.steps += pollSteps / 16
+	m.steps += pollSteps / 4
 	return m.Step()
 }
 
@@ -116,6 +118,9 @@ func (m *Meter) Poll() error {
 	left := time.Until(m.deadline)
 	if left <= 0 {
 		return Interrupted(context.DeadlineExceeded, m.timeout)
+	}
+	if m.turnEnds.IsZero() {
+		m.turnEnds = m.deadline.Add(turn - left)
 	}
 	if left > m.deadline.Sub(m.turnEnds) {
 		return nil

@@ -9,7 +9,8 @@ import (
 
 // heavy returns the Meter of an ask that has already run for a turn.
 func heavy(ctx context.Context, g *Gate, timeout time.Duration) *Meter {
-	m := g.Meter(ctx, time.Now().Add(-turn), timeout)
+	m := g.Meter(ctx, time.Now(), timeout)
+	m.turnEnds = time.Now()
 	return &m
 }
 
@@ -26,7 +27,7 @@ func TestOnlyHeavyAsksWaitAtTheGate(t *testing.T) {
 	if err := first.Poll(); err != nil {
 		t.Fatal(err)
 	}
-	light := g.Meter(t.Context(), time.Now().Add(time.Hour), time.Hour)
+	light := g.Meter(t.Context(), time.Now().Add(-time.Minute), time.Hour)
 	if err := light.Poll(); err != nil || light.inGate {
 		t.Errorf("a light ask entered the gate, or failed: %v", err)
 	}
@@ -55,10 +56,10 @@ func TestOnlyHeavyAsksWaitAtTheGate(t *testing.T) {
 }
 
 func TestAsksShareTheirMemory(t *testing.T) {
-	g := NewGate()
 	meters := make([]Meter, 3)
+	g := &Gate{turns: make(chan struct{}, len(meters))}
 	for i := range meters {
-		meters[i] = g.Meter(t.Context(), time.Now().Add(time.Hour), time.Hour)
+		meters[i] = g.Meter(t.Context(), time.Now(), time.Hour)
 	}
 	for i := range 2 {
 		if err := meters[i].Hold(AskMemory); err != nil {

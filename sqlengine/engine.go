@@ -68,7 +68,7 @@ func (e *Engine) Ask(ctx context.Context, a Ask) (answer *Answer, err error) {
 			return nil, err
 		}
 	}
-	return e.run(ctx, s, state, expr.Env{Params: params, Zone: zone}, start, e.options.MaxRows)
+	return e.run(ctx, s, state, expr.Env{Params: params, Zone: zone}, start)
 }
 
 func zoneOf(name string) (*time.Location, error) {
@@ -99,10 +99,10 @@ func (e *Engine) await(ctx context.Context, a Ask, start time.Time) (state *tabl
 	}
 }
 
-func (e *Engine) run(ctx context.Context, s *statement, state *tables.State, env expr.Env, start time.Time, maxRows int) (*Answer, error) {
+func (e *Engine) run(ctx context.Context, s *statement, state *tables.State, env expr.Env, start time.Time) (*Answer, error) {
 	env.Now = expr.NewTime(start).Int()
 	run := &exec.Run{
-		Statement: s.Statement, Snapshot: state.Snapshot, Env: env, MaxRows: maxRows,
+		Statement: s.Statement, Snapshot: state.Snapshot, Env: env, MaxRows: e.options.MaxRows,
 		Meter: e.gate.Meter(ctx, start, e.options.Timeout),
 	}
 	defer run.Meter.Close()

@@ -103,16 +103,17 @@ func TestExpansion(t *testing.T) {
 		return fmt.Sprintf("WITH t0 AS (SELECT 1 AS x)%s SELECT count(*) FROM t%d", with.String(), n)
 	}
 	for query, wanted := range map[string]string{
-		"SELECT " + nest(190, "1", "(_ + 1)"):                                                      "\n191\n",
-		"SELECT " + nest(250, "1", "(_ + 1)"):                                                      "54000",
-		nest(60, "SELECT trips FROM trips", "SELECT (_)"):                                          "\n4\n",
-		nest(60, "SELECT trips FROM trips", "SELECT * FROM (_) t"):                                 "\n4\n",
-		"SELECT " + nest(60, "(trips > 0)", "(_ BETWEEN true AND true)") + " FROM trips":           "54000",
-		"SELECT " + nest(30, "true", "((SELECT _) BETWEEN true AND true)"):                         "54000",
-		"SELECT " + strings.Repeat("1,", 2000) + "1":                                               "at most 1664 columns",
-		"SELECT " + strings.Repeat("1,", 11000) + "1":                                              "54000",
-		"SELECT '" + strings.Repeat("x", 1<<20) + "'":                                              "54000",
-		chain(40, "SELECT *, * FROM _"):                                                            "at most 1664 columns",
+		"SELECT " + nest(190, "1", "(_ + 1)"):                                            "\n191\n",
+		"SELECT " + nest(250, "1", "(_ + 1)"):                                            "54000",
+		nest(60, "SELECT trips FROM trips", "SELECT (_)"):                                "\n4\n",
+		nest(60, "SELECT trips FROM trips", "SELECT * FROM (_) t"):                       "\n4\n",
+		"SELECT " + nest(60, "(trips > 0)", "(_ BETWEEN true AND true)") + " FROM trips": "54000",
+		"SELECT " + nest(30, "true", "((SELECT _) BETWEEN true AND true)"):               "\nt\n",
+		"SELECT " + strings.Repeat("1,", 2000) + "1":                                     "at most 1664 columns",
+		"SELECT " + strings.Repeat("1,", 11000) + "1":                                    "54000",
+		"SELECT '" + strings.Repeat("x", 1<<20) + "'":                                    "54000",
+		chain(40, "SELECT *, * FROM _"):                                                  "at most 1664 columns",
+		"SELECT coalesce(" + strings.Repeat("x, ", 4000) + "x) FROM generate_series(1, 2) x ORDER BY 1" + strings.Repeat(", 1", 4000): "54000",
 		chain(40, "SELECT a.x FROM _ a, _ b"):                                                      "\n1\n",
 		"SELECT 1 FROM generate_series(1, 2) x GROUP BY CUBE (" + strings.Repeat("x, ", 20) + "x)": "4096 grouping sets",
 	} {
@@ -225,15 +226,27 @@ func TestCacheIsBounded(t *testing.T) {
 	runtime.KeepAlive(d)
 }
 
-func TestRowsPagesThroughSlices(t *testing.T) {
-	d := newTaxis(t, 12_000, sqlengine.Options{})
-	for _, start := range []int{0, 19_990, 47_995, 48_000} {
-		answer, total, err := d.engine.Rows(t.Context(), "trips", start, 20)
-		whole := d.text(sqlengine.Ask{Query: fmt.Sprintf("SELECT * FROM trips LIMIT 20 OFFSET %d", start)})
-		if page := render(answer, err); page != whole || total != 48_000 {
-			t.Errorf("from %d, of %d rows:\n%swant\n%s", start, total, page, whole)
+// A large view's own rows are read a stretch of time at a time. They equal a merge by every key, which is not.
+func TestOwnRowsComeInSlices(t *testing.T) {
+	d := newTaxis(t, 6_000, sqlengine.Options{})
+	d.insert("rides", "null|1|1|1.00", "infinity|1|1|1.00", "-infinity|1|1|1.00")
+	const merged = "SELECT bucket, payment_type, borough, trips, fare, avg_fare, min_fare, median_fare, zones, per_trip FROM trips "
+	for _, where := range []string{"", "WHERE bucket > '2024-01-03' AND bucket < '2024-08-01' AND payment_type = 1", "WHERE bucket < '2024-01-03'"} {
+		if d.text(sqlengine.Ask{Query: "SELECT * FROM trips " + where}) != d.text(sqlengine.Ask{Query: merged + where}) {
+			t.Errorf("the view's own rows differ from the merge %s", where)
 		}
 	}
+	for _, start := range []int{0, 8_180, 23_995, 24_003} {
+		answer, total, err := d.engine.Rows(t.Context(), "trips", start, 20)
+		wanted := d.text(sqlengine.Ask{Query: fmt.Sprintf(merged+"LIMIT 20 OFFSET %d", start)})
+		if page := render(answer, err); page != wanted || total != 24_003 {
+			t.Errorf("from %d, of %d rows:\n%swant\n%s", start, total, page, wanted)
+		}
+	}
+	// The last rows would fail, so LIMIT has stopped the scan before them.
+	const failsLate = "SELECT * FROM trips WHERE 1 / (bucket < '2024-08-01' OR bucket IS NULL)::int = 1"
+	want(t, d.text(sqlengine.Ask{Query: failsLate}), "division by zero")
+	want(t, d.text(sqlengine.Ask{Query: failsLate + " LIMIT 3"}), "2024-01-01 00:00:00")
 }
 
 func TestLocalCalendarsReadRollups(t *testing.T) {

@@ -53,9 +53,6 @@ func (v *View) notNarrowed() error {
 // Horizon returns the first bucket that the view keeps in a snapshot, or NULL.
 func (v *View) Horizon(s *cube.Snapshot) expr.Value { return s.View(v.index).Horizon() }
 
-// Cells returns how many cells the view holds in a snapshot.
-func (v *View) Cells(s *cube.Snapshot) int { return s.View(v.index).Stats().Cells }
-
 // Narrow returns the table of the groups that a prepared query finds in a snapshot.
 func (v *View) Narrow(s *cube.Snapshot, query *cube.Query, scope cube.Scope) *Narrowed {
 	return &Narrowed{View: v, cells: s.View(v.index), query: query, scope: scope}
@@ -64,9 +61,10 @@ func (v *View) Narrow(s *cube.Snapshot, query *cube.Query, scope cube.Scope) *Na
 // Narrowed is a table of finished groups: a query's keys, then its measures.
 type Narrowed struct {
 	*View
-	cells *cube.View
-	query *cube.Query
-	scope cube.Scope
+	cells  *cube.View
+	query  *cube.Query
+	scope  cube.Scope
+	sliced bool
 }
 
 // Schema implements sql.Table.
@@ -87,44 +85,51 @@ func (n *Narrowed) Query() (*cube.Query, cube.Scope) { return n.query, n.scope }
 // Explain says which rollups the scan would read.
 func (n *Narrowed) Explain() (string, error) { return n.cells.Explain(n.query, n.scope) }
 
-// Partitions implements sql.Table. It scans the cube, whose groups are the one partition.
+// Partitions implements sql.Table. The groups are one partition, unless InSlices was called.
 func (n *Narrowed) Partitions(*sql.Context) (sql.PartitionIter, error) {
-	groups, err := n.cells.Scan(n.query, n.scope)
-	if err != nil {
-		return nil, err
+	if n.sliced {
+		return n.slices()
 	}
-	p := &partition{rows: groupRows{groups: groups}}
-	p.rows.slab.Expect(len(groups.Values))
-	return p, nil
+	return &whole{}, nil
 }
 
-// PartitionRows implements sql.Table.
+// PartitionRows implements sql.Table. It scans the cube.
 func (n *Narrowed) PartitionRows(_ *sql.Context, p sql.Partition) (sql.RowIter, error) {
-	return &p.(*partition).rows, nil
+	if part, ok := p.(*slice); ok {
+		return part.scan(n)
+	}
+	rows := &p.(*whole).rows
+	return rows, rows.scan(n.cells, n.query, n.scope)
 }
 
-// partition is also the iterator that yields it, once.
-type partition struct {
+// whole is the partition of all the groups, and the iterator that yields it once.
+type whole struct {
 	rows  groupRows
 	given bool
 }
 
-func (p *partition) Key() []byte { return nil }
+func (w *whole) Key() []byte { return nil }
 
-func (p *partition) Next(*sql.Context) (sql.Partition, error) {
-	if p.given {
+func (w *whole) Next(*sql.Context) (sql.Partition, error) {
+	if w.given {
 		return nil, io.EOF
 	}
-	p.given = true
-	return p, nil
+	w.given = true
+	return w, nil
 }
 
-func (p *partition) Close(*sql.Context) error { return nil }
+func (w *whole) Close(*sql.Context) error { return nil }
 
 type groupRows struct {
 	groups cube.Groups
 	next   int
 	slab   Slab[any]
+}
+
+func (r *groupRows) scan(cells *cube.View, query *cube.Query, scope cube.Scope) (err error) {
+	r.groups, err = cells.Scan(query, scope)
+	r.slab.Expect(len(r.groups.Values))
+	return err
 }
 
 func (r *groupRows) Next(*sql.Context) (sql.Row, error) {

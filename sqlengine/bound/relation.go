@@ -16,6 +16,8 @@ type Scan struct {
 	Query *cube.Query
 	// TimeField is the time's place in a field row, if the view has a time.
 	TimeField int
+	// OwnRows holds if the keys are the time and then all the others: a row for each cell, or nearly.
+	OwnRows bool
 	// Bounds are the AND terms of WHERE that became the range of the scan.
 	Bounds []Comparison
 	// Comparisons are the others that the query makes with the time.

@@ -23,7 +23,11 @@ func (p *planner) planScan(r *bound.Scan) (sql.Node, error) {
 		scope.From, scope.To = read.from, read.to
 		scope.NextStep = p.nextStep(r, read)
 	}
-	return plan.NewResolvedTable(r.View.Narrow(p.Snapshot, p.queryOf(r), scope), nil, nil), nil
+	table := r.View.Narrow(p.Snapshot, p.queryOf(r), scope)
+	if r.OwnRows {
+		table.InSlices()
+	}
+	return plan.NewResolvedTable(table, nil, nil), nil
 }
 
 // charge is called about once for each few thousand cells.

@@ -59,14 +59,22 @@ func (s *stepper) cuts(edge int64) bool {
 	return s.grid.Offset(edge) != 0 && (s.read.to.IsNull() || edge < s.read.to.Int())
 }
 
-// cutError names a width that fits two edges in a row, and so evenly spaced ones.
+// cutError names the innermost expression that has the edge, and a width that fits
+// two edges in a row, and so all evenly spaced ones.
 func (s *stepper) cutError(start, edge int64) error {
-	culprit := slices.IndexFunc(s.timed, func(e *expr.Expr) bool {
-		_, rounding, _ := expr.NewSteps(s.scan.TimeField, e).Next(&s.env, start)
-		return rounding == edge
-	})
+	culprit := s.timed[0]
+	for candidates := s.timed; ; candidates = culprit.Args {
+		i := slices.IndexFunc(candidates, func(e *expr.Expr) bool {
+			_, rounding, _ := expr.NewSteps(s.scan.TimeField, e).Next(&s.env, start)
+			return rounding == edge
+		})
+		if i < 0 {
+			break
+		}
+		culprit = candidates[i]
+	}
 	_, following, _ := s.steps.Next(&s.env, edge)
-	what := fmt.Sprintf("%.200s", s.timed[max(0, culprit)])
+	what := fmt.Sprintf("%.200s", culprit)
 	if zone := s.env.Zone; zone != nil && zone != time.UTC {
 		what += ", in the time zone " + zone.String() + ","
 	}

@@ -94,7 +94,7 @@ func (s *scope) bindReference(n *pg.Node, items []item) *expr.Expr {
 	if constant := n.GetAConst(); constant != nil {
 		position := int(constant.GetIval().GetIval())
 		if position >= 1 && position <= len(items) {
-			return items[position-1].value
+			return s.reuse(items[position-1].value)
 		}
 		if !s.broken {
 			s.report(problem.New(problem.UndefinedColumn, "a constant in %s must be a position in the select list, from 1 to %d",
@@ -117,7 +117,12 @@ func (s *scope) bindReference(n *pg.Node, items []item) *expr.Expr {
 	if found == nil {
 		return s.bind(n)
 	}
-	return found
+	return s.reuse(found)
+}
+
+// reuse counts a further use of an expression that is already bound.
+func (s *scope) reuse(e *expr.Expr) *expr.Expr {
+	return s.attempt(e.Position, func() (*expr.Expr, error) { return e, nil })
 }
 
 // bareName returns the name that n is, or "" if it is anything else.

@@ -95,11 +95,17 @@ func (s *scope) bindGroupKeys(n *pg.Node, items []item) exprList {
 }
 
 // bindGroupKey prefers a column of FROM to an item of the same name, as PostgreSQL
-// does, unless the item is the wider bucket that took the time's name.
+// does. Where a wider bucket is selected in place of the time, the time's name means that.
 func (s *scope) bindGroupKey(n *pg.Node, items []item) *expr.Expr {
-	name := bareName(n)
-	if len(s.find("", name)) == 0 || slices.ContainsFunc(items, func(it item) bool { return it.wider && it.name == name }) {
+	if n.GetColumnRef() == nil || bareName(n) != "" && len(s.find("", bareName(n))) == 0 {
 		return s.bindReference(n, items)
 	}
-	return s.bind(n)
+	key := s.bind(n)
+	wider := slices.IndexFunc(items, func(it item) bool {
+		return it.wider && first(it.value, func(e *expr.Expr) bool { return expr.Equal(e, key) }) != nil
+	})
+	if wider >= 0 && s.isTime(key) && !slices.ContainsFunc(items, func(it item) bool { return expr.Equal(it.value, key) }) {
+		return items[wider].value
+	}
+	return key
 }

@@ -116,6 +116,9 @@ func (g *grouping) build(sel *selection) (bound.Relation, int) {
 		keys := slices.DeleteFunc(slices.Clone(g.keys), func(key *expr.Expr) bool { return set.index(key) < 0 })
 		row, measures, calls := g.layOut(keys)
 		parts = append(parts, project(groupsOf(keys, measures, calls), len(keys)+len(measures)+len(calls), row))
+		for _, e := range slices.Concat(keys, slices.Concat(mapAll(calls, (*computed).reads)...)) {
+			g.weigh(e)
+		}
 		if !g.grow(len(row)) {
 			break
 		}

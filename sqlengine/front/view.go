@@ -151,6 +151,7 @@ func (v *viewSource) build(terms []term) bound.Relation {
 	}
 	v.declareRange(onKeys)
 	scan := v.scan(onKeys, keys, measures)
+	scan.OwnRows = len(keys) > 0 && v.isTime(keys[0])
 	return v.filter(project(scan, len(keys)+len(measures), row), others)
 }
 

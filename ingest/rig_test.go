@@ -134,7 +134,7 @@ func (r *rig) launch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := r.Follower.Run(ctx); err != nil {
+		if err := r.Run(ctx); err != nil {
 			r.Error(err)
 		}
 	})

@@ -21,9 +21,9 @@ func TestSizeFromText(t *testing.T) {
 
 func TestBackoffDoublesUpToAMinute(t *testing.T) {
 	var b Backoff
-	for _, want := range []time.Duration{1, 2, 4, 8, 16, 32, 60, 60} {
-		if got := b.Next(); got != want*time.Second {
-			t.Fatalf("waits %s, want %d s", got, want)
+	for _, want := range []float64{1, 2, 4, 8, 16, 32, 60, 60} {
+		if got := b.Next(); got.Seconds() != want {
+			t.Fatalf("waits %s, want %.0f s", got, want)
 		}
 	}
 }

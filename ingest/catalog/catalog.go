@@ -125,8 +125,7 @@ func (c *Catalog) Bind(s *spec.Spec) error {
 		ordered[i] = c.table(wanted.Name)
 		ordered[i].Read = nil
 		for _, column := range wanted.Columns {
-			found, _ := ordered[i].column(column.Name)
-			ordered[i].Read = append(ordered[i].Read, found)
+			ordered[i].Read = append(ordered[i].Read, ordered[i].column(column.Name))
 		}
 	}
 	c.Tables, c.Model = ordered, model
@@ -169,13 +168,14 @@ func (t *Table) Generates() bool {
 	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.generated != "" })
 }
 
-func (t *Table) column(name string) (Column, bool) {
+// column returns the zero Column if none has the name.
+func (t *Table) column(name string) Column {
 	for _, column := range t.Columns {
 		if column.Name == name {
-			return column, true
+			return column
 		}
 	}
-	return Column{}, false
+	return Column{}
 }
 
 func isUTC(zone string) bool {

@@ -42,7 +42,7 @@ func (c *Catalog) Succeed(earlier *Catalog, s *spec.Spec) error {
 
 func (t *Table) succeedColumns(earlier *Table) (relabeled bool, err error) {
 	for _, was := range earlier.Read {
-		now, _ := t.column(was.Name)
+		now := t.column(was.Name)
 		if now.number != was.number {
 			return false, fmt.Errorf("column %s of %s was dropped, renamed or replaced", was.Name, t.Name)
 		}

@@ -57,14 +57,6 @@ BEGIN
         JOIN pg_class c ON c.oid = tree.oid AND c.relkind <> 'p'
         ORDER BY c.oid
     LOOP
-        IF NOT has_schema_privilege(reader, t.relnamespace, 'USAGE') THEN
-            EXECUTE format('GRANT USAGE ON SCHEMA %s TO %I', t.relnamespace::regnamespace, reader);
-            changes := changes || jsonb_build_object('role', reader, 'grant', 'USAGE', 'schema', t.relnamespace::regnamespace::text);
-        END IF;
-        IF NOT has_table_privilege(reader, t.oid, 'SELECT') THEN
-            EXECUTE format('GRANT SELECT ON TABLE %s TO %I', t.name, reader);
-            changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'role', reader, 'grant', 'SELECT');
-        END IF;
         IF t.relreplident <> 'f' THEN
             EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', t.name);
             changes := changes || jsonb_strip_nulls(
@@ -74,6 +66,15 @@ BEGIN
                        WHERE p.pubname = publication AND r.prrelid = t.oid) THEN
             EXECUTE format('ALTER PUBLICATION %I ADD TABLE ONLY %s', publication, t.name);
             changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'published', true);
+        END IF;
+        -- After the locks: GRANT takes none, and would deadlock with autovacuum if one followed.
+        IF NOT has_schema_privilege(reader, t.relnamespace, 'USAGE') THEN
+            EXECUTE format('GRANT USAGE ON SCHEMA %s TO %I', t.relnamespace::regnamespace, reader);
+            changes := changes || jsonb_build_object('role', reader, 'grant', 'USAGE', 'schema', t.relnamespace::regnamespace::text);
+        END IF;
+        IF NOT has_table_privilege(reader, t.oid, 'SELECT') THEN
+            EXECUTE format('GRANT SELECT ON TABLE %s TO %I', t.name, reader);
+            changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'role', reader, 'grant', 'SELECT');
         END IF;
 
         SELECT {{hazard 15}}

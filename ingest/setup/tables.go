@@ -112,11 +112,11 @@ func publishSQL(c *catalog.Catalog, t *catalog.Table, leaf *catalog.Relation) st
 	if t.Generates() || leaf.Hazard != "" {
 		return "the SQL that `straum plan` prints"
 	}
-	sql := grants(c, leaf)
+	sql := ""
 	if !leaf.FullIdentity {
-		sql += fmt.Sprintf("ALTER TABLE %s REPLICA IDENTITY FULL; ", leaf.Name.Quoted())
+		sql = fmt.Sprintf("ALTER TABLE %s REPLICA IDENTITY FULL; ", leaf.Name.Quoted())
 	}
-	return sql + fmt.Sprintf("ALTER PUBLICATION %s ADD TABLE ONLY %s;", identifier(c.Publication.Name), leaf.Name.Quoted())
+	return sql + grants(c, leaf) + fmt.Sprintf("ALTER PUBLICATION %s ADD TABLE ONLY %s;", identifier(c.Publication.Name), leaf.Name.Quoted())
 }
 
 // grants returns the statements that the role lacks for a leaf, each ending in a space.

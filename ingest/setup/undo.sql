@@ -21,7 +21,8 @@ BEGIN
         SELECT noted || jsonb_build_object('oid', coalesce(
             (SELECT prrelid FROM pg_publication_rel WHERE prpubid = own AND prrelid = (noted ->> 'oid')::oid),
             to_regclass(noted ->> 'table')::oid))
-        FROM (SELECT substr(line, 9)::jsonb AS noted FROM unnest(lines) AS line WHERE line LIKE 'straum: {%') AS made);
+        FROM (SELECT substr(line, 9)::jsonb AS noted FROM unnest(lines) AS line WHERE line LIKE 'straum: {%') AS made
+        ORDER BY noted ? 'grant'); -- A REVOKE before a table's lock can deadlock with autovacuum.
 
     -- The tables leave the publication first: UPDATE fails on a published table
     -- that has no replica identity.

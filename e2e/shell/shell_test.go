@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -238,6 +239,7 @@ func BenchmarkPrint100000Rows(b *testing.B) {
 	site.Exec(`TRUNCATE rides; INSERT INTO rides
 		SELECT timestamptz '2024-01-01Z' + i / 100 * interval '1 hour', 1, i % 100, 'Manhattan', i FROM generate_series(0, 99999) i`)
 	must(b, straum.Sync(site.Context()))
+	var cpu time.Duration
 	for b.Loop() {
 		screen, tty, err := pty.Open()
 		must(b, err)
@@ -249,5 +251,7 @@ func BenchmarkPrint100000Rows(b *testing.B) {
 		if !bytes.Contains(shown, []byte("\n100000 rows, as of ")) {
 			b.Fatalf("the answer ends %q", shown[max(0, len(shown)-100):])
 		}
+		cpu += shell.ProcessState.UserTime() + shell.ProcessState.SystemTime()
 	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "shell-cpu-ms/op")
 }

@@ -126,10 +126,10 @@ func TestDistPassesTheScripts(t *testing.T) {
 	}
 }
 
-// The second build has another folder, an empty cache, and settings that must not get through.
+// Each build has its own folder. The first also has an empty cache, and settings that must not get through.
 func TestDistIsReproducible(t *testing.T) {
 	var sums [2][]byte
-	for i, env := range [][]string{nil, {"GOCACHE=" + t.TempDir(), "GOAMD64=v3", "CGO_CFLAGS=-O0", "TZ=Asia/Tokyo"}} {
+	for i, env := range [][]string{{"GOCACHE=" + t.TempDir(), "GOAMD64=v3", "CGO_CFLAGS=-O0", "TZ=Asia/Tokyo"}, nil} {
 		clone := freshClone(t)
 		build := inDir(clone, "make", "dist")
 		build.Env = append(os.Environ(), env...)

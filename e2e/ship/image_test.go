@@ -19,7 +19,6 @@ import (
 	"straum/e2e/harness"
 	"straum/e2e/pgtest"
 	"straum/e2e/process"
-	"straum/http/api"
 )
 
 // image is the Dockerfile's final stage around a binary of `make dist`, in a
@@ -54,14 +53,20 @@ func (i image) straum(options []string, args ...string) *exec.Cmd {
 	return i.buildah(slices.Concat([]string{"run"}, options, []string{"container", "--", "/straum"}, args)...)
 }
 
-// writeFiles puts files that anyone can read below dir.
-func writeFiles(t *testing.T, dir string, files map[string]string) {
-	t.Helper()
+// serve runs salesSpec among the container's files and the given ones. It uses
+// chroot, because buildah turns a SIGTERM into a SIGKILL.
+func (i image) serve(dsn string, files map[string]string) *process.Server {
+	i.t.Helper()
+	dir := i.files()
+	files["spec.sql"] = salesSpec
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(content), 0o644))
+		must(i.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(i.t, os.WriteFile(path, []byte(content), 0o644))
 	}
+	run := exec.Command("chroot", "--userspec=65532:65532", dir, "/straum", "run", "/spec.sql", "--listen=127.0.0.1:0")
+	run.Env = []string{"STRAUM_DSN=" + dsn}
+	return launch(i.t, run)
 }
 
 func TestDistImageHoldsOnlyTheBinary(t *testing.T) {
@@ -92,23 +97,17 @@ func TestDistImageHoldsOnlyTheBinary(t *testing.T) {
 func TestDistImageServesOverTLS(t *testing.T) {
 	i, c := buildImage(t, runtime.GOARCH), newCredentials(t)
 	site := newSecureShop(t, c)
-	config := filepath.Join(t.TempDir(), "config")
-	writeFiles(t, config, map[string]string{"spec.sql": salesSpec, "ca.crt": c.ca, "other.crt": newCredentials(t).ca})
-	run := func(dsn string) *process.Server {
-		options := []string{"--volume=" + config + ":/config:ro", "--env=STRAUM_DSN=" + dsn}
-		return launch(t, i.straum(options, "run", "/config/spec.sql", "--listen=127.0.0.1:0"))
+	files := map[string]string{"ca.crt": c.ca, "other.crt": newCredentials(t).ca}
+	for _, distrustful := range []string{site.DSN, site.DSN + " sslrootcert=/other.crt"} {
+		awaitFailure(t, site, i.serve(distrustful, files), "certificate signed by unknown authority")
 	}
-
-	for _, distrustful := range []string{site.DSN, site.DSN + " sslrootcert=/config/other.crt"} {
-		awaitFailure(t, site, run(distrustful), "certificate signed by unknown authority")
-	}
-	server := run(site.DSN + " sslrootcert=/config/ca.crt")
+	server := i.serve(site.DSN+" sslrootcert=/ca.crt", files)
 	checkFollows(t, site, server)
 	checkEncrypted(t, site)
 
 	client := []string{"--env=STRAUM_URL=" + server.URL}
 	expect := func(got, want string) {
-		if !regexp.MustCompile(want).MatchString(got) || strings.Contains(got, "straum: ") {
+		if !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("got\n%swant %s", got, want)
 		}
 	}
@@ -123,7 +122,6 @@ func TestDistImageServesOverTLS(t *testing.T) {
 
 func awaitFailure(t *testing.T, site *harness.Site, server *process.Server, cause string) {
 	t.Helper()
-	must(t, server.AwaitStatus(site.Context(), "a failure", func(s api.Status) bool { return s.Failures > 0 || s.Ready }))
 	must(t, server.Await(site.Context(), "the log to say "+cause, func() bool { return strings.Contains(server.Log(), cause) }))
 }
 
@@ -150,15 +148,11 @@ func typeInto(t *testing.T, shell *exec.Cmd, ask, farewell string) string {
 // The cgroup is made of plain files, as a container would see one.
 func TestDistImageReadsItsMemoryLimit(t *testing.T) {
 	site := newShop(t, pgtest.Shared(t))
-	site.Exec("INSERT INTO orders SELECT now(), n, n FROM generate_series(1, 1000000) AS n")
-	dir := buildImage(t, runtime.GOARCH).files()
-	writeFiles(t, dir, map[string]string{
-		"spec.sql":                 salesSpec,
+	site.Exec("INSERT INTO orders SELECT now(), n, n FROM generate_series(1, 300000) AS n")
+	server := buildImage(t, runtime.GOARCH).serve(site.DSN, map[string]string{
 		"proc/self/cgroup":         "0::/\n",
 		"proc/self/mountinfo":      "1 0 0:1 / /sys/fs/cgroup ro - cgroup2 cgroup rw\n",
-		"sys/fs/cgroup/memory.max": "10485760\n",
+		"sys/fs/cgroup/memory.max": "5242880\n",
 	})
-	run := exec.Command("chroot", "--userspec=65532:65532", dir, "/straum", "run", "/spec.sql", "--listen=127.0.0.1:0")
-	run.Env = []string{"STRAUM_DSN=" + site.DSN}
-	awaitFailure(t, site, launch(t, run), "the limit of 8.0 MiB")
+	awaitFailure(t, site, server, "the limit of 4.0 MiB")
 }

@@ -11,6 +11,8 @@ const (
 	// A rollup is kept if it has this many times fewer cells than the smallest
 	// table that could answer in its place.
 	leastShrink = 3
+	// leastWishedShrink is the same for a rollup that scans are known to want.
+	leastWishedShrink = 2
 	// Long lists of values are copied into a rollup only if it is this many
 	// times smaller, since they may not shrink at all.
 	leastShrinkWithValues = 16
@@ -135,7 +137,7 @@ func (p *planner) valuesPay(source *table, size int) bool {
 	return size*shrink <= source.stack.Len()
 }
 
-// grant adds the tables that make a wish's scans several times cheaper. To stay
+// grant adds the tables that make a wish's scans much cheaper. To stay
 // within their share of memory, it drops those of the oldest wishes.
 func (p *planner) grant(w *wish) {
 	l := p.arrange(w.axes, w.pinned)
@@ -151,7 +153,7 @@ func (p *planner) grant(w *wish) {
 				least = min(least, float64(t.stack.Len())*p.share(&t.layout, w))
 			}
 		}
-		if float64(p.shop.estimate(source, &l))*p.share(&l, w)*leastShrink <= least {
+		if float64(p.shop.estimate(source, &l))*p.share(&l, w)*leastWishedShrink <= least {
 			p.tables = append(p.tables, p.make(source, l))
 			p.tables[len(p.tables)-1].wish = w
 		}

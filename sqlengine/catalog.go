@@ -3,8 +3,6 @@ package sqlengine
 import (
 	"time"
 
-	"github.com/dolthub/go-mysql-server/sql"
-
 	"straum/sqlengine/bound"
 	"straum/sqlengine/front"
 	"straum/tables"
@@ -16,7 +14,7 @@ import (
 // catalog is the tables of one Model, and the statements that are bound to them.
 type catalog struct {
 	model    *spec.Model
-	provider sql.DatabaseProvider
+	provider front.Catalog
 	// asks is keyed by an ask's text, and templates by a text with its times taken out.
 	asks, templates cache
 }
@@ -38,7 +36,7 @@ func newStatement(tree *bound.Statement) *statement {
 func (e *Engine) catalogOf(state *tables.State) *catalog {
 	c := e.catalog.Load()
 	if model := state.Model(); c == nil || c.model != model {
-		c = &catalog{model: model, provider: tables.NewProvider(model)}
+		c = &catalog{model: model, provider: front.Catalog{DatabaseProvider: tables.NewProvider(model), Collation: model.Collation}}
 		e.catalog.Store(c)
 	}
 	return c

@@ -66,7 +66,7 @@ func (d *database) must(err error) {
 
 // load starts again from a spec and empty tables.
 func (d *database) load(text string) {
-	catalog := spec.Catalog{UTC: true, Zone: "UTC", Tables: map[spec.TableName][]spec.CatalogColumn{}}
+	catalog := spec.Catalog{UTC: true, Zone: "UTC", Collation: &expr.Collation{Name: "en_US"}, Tables: map[spec.TableName][]spec.CatalogColumn{}}
 	for table, columns := range columnsOf {
 		name := spec.TableName{Schema: "public", Name: table}
 		for _, c := range columns {

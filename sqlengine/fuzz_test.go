@@ -1,9 +1,12 @@
 package sqlengine_test
 
 import (
+	"flag"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,33 +15,77 @@ import (
 	"straum/tables/problem"
 )
 
-var scriptedAsk = regexp.MustCompile(`(?ms)^ask[^\n]*\n(.*?)\n(?:-- parameters:|----)`)
+var (
+	mutations = flag.Int("mutations", 10_000, "how many asks TestMutatedAsks tries")
 
-// FuzzAsk checks that the front pass, and the plan of whatever passes it, gives an
-// answer or a problem of the ask's own making.
-func FuzzAsk(f *testing.F) {
-	scripts, _ := filepath.Glob("testdata/[^f]*")
-	var pieces []string
-	for _, path := range scripts {
+	scriptedAsk = regexp.MustCompile(`(?ms)^ask[^\n]*\n(.*?)\n(?:-- parameters:|----)`)
+	token       = regexp.MustCompile(`'[^']*'|[\w$.]+|::|[<>=]+|\S`)
+)
+
+// scriptedAsks returns the asks of the scripts in testdata.
+func scriptedAsks(t testing.TB) (asks []string) {
+	paths, _ := filepath.Glob("testdata/*")
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return filepath.Base(path) == "fuzz" }) {
 		script, err := os.ReadFile(path)
 		if err != nil {
-			f.Fatal(err)
+			t.Fatal(err)
 		}
 		for _, match := range scriptedAsk.FindAllStringSubmatch(string(script), -1) {
-			pieces = append(pieces, match[1])
-			f.Add(match[1], uint16(len(pieces)), uint8(strings.Count(match[1], "$")))
+			asks = append(asks, match[1])
 		}
 	}
-	d := newTaxis(f, 30, sqlengine.Options{Timeout: 100 * time.Millisecond, MaxRows: 1000})
-	given := parameters(f, `["2024-01-01T00:00:00Z", 1705554000, "Bronx", [1, 2], null]`)
-	f.Fuzz(func(t *testing.T, query string, piece uint16, count uint8) {
-		// Splicing in another ask reaches shapes that changing bytes seldom finds.
-		other := pieces[int(piece)%len(pieces)]
-		for _, text := range []string{query, strings.Replace(query, "trips", "("+other+")", 1), strings.Replace(other, "FROM trips", "FROM ("+query+") trips", 1)} {
-			answer, err := d.engine.Ask(t.Context(), sqlengine.Ask{Query: text, Parameters: given[:int(count)%len(given)]})
-			if output := render(answer, err); err != nil && strings.Contains(output, string(problem.Internal)+" at") || output == "" {
-				t.Fatalf("%s\ngives %q", text, output)
-			}
+	return asks
+}
+
+// newSurvivor returns a check that any text gives an answer or a problem of its own
+// making. The check reports whether there was an answer.
+func newSurvivor(t testing.TB) func(t *testing.T, query string) bool {
+	d := newTaxis(t, 30, sqlengine.Options{Timeout: 100 * time.Millisecond, MaxRows: 1000})
+	given := parameters(t, `["2024-01-01T00:00:00Z", 1705554000, "Bronx", [1, 2], null]`)
+	return func(t *testing.T, query string) bool {
+		answer, err := d.engine.Ask(t.Context(), sqlengine.Ask{Query: query, Parameters: given[:min(strings.Count(query, "$"), len(given))]})
+		output := render(answer, err)
+		if output == "" || slices.ContainsFunc(problem.All(err), func(p *problem.Error) bool { return p.Code == problem.Internal }) {
+			t.Errorf("%s\ngives %q", query, output)
 		}
-	})
+		return err == nil
+	}
+}
+
+func FuzzAsk(f *testing.F) {
+	for _, query := range scriptedAsks(f) {
+		f.Add(query)
+	}
+	survives := newSurvivor(f)
+	f.Fuzz(func(t *testing.T, query string) { survives(t, query) })
+}
+
+// Moving whole tokens and asks about gets past the parser far more often than changing bytes does.
+func TestMutatedAsks(t *testing.T) {
+	var asks [][]string
+	for _, query := range scriptedAsks(t) {
+		asks = append(asks, token.FindAllString(query, -1))
+	}
+	survives, answered := newSurvivor(t), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	for range *mutations {
+		tokens, other := slices.Clone(asks[random.IntN(len(asks))]), asks[random.IntN(len(asks))]
+		at, from := random.IntN(len(tokens)), random.IntN(len(other))
+		switch length := random.IntN(5); random.IntN(4) {
+		case 0:
+			tokens[at] = other[from]
+		case 1:
+			tokens[at] = "(" + strings.Join(other, " ") + ")"
+		case 2:
+			tokens = append(tokens[:at], other[from:]...)
+		default:
+			tokens = slices.Replace(tokens, at, min(at+random.IntN(5), len(tokens)), other[from:min(from+length, len(other))]...)
+		}
+		if survives(t, strings.Join(tokens, " ")) {
+			answered++
+		}
+	}
+	if answered < *mutations/100 {
+		t.Errorf("only %d asks were answered", answered)
+	}
 }

@@ -19,7 +19,8 @@ func (e *Engine) Rows(ctx context.Context, view string, start, count int) (answe
 		return nil, 0, err
 	}
 	c := e.catalogOf(state)
-	if _, err := front.FindView(c.provider, "", view); err != nil {
+	table, err := front.FindView(c.provider, "", view)
+	if err != nil {
 		return nil, 0, err
 	}
 	ask := func(text string, params ...expr.Value) (*Answer, error) {
@@ -30,12 +31,15 @@ func (e *Engine) Rows(ctx context.Context, view string, start, count int) (answe
 		return e.run(ctx, s, state, expr.Env{Params: params}, began)
 	}
 	name := `"` + strings.ReplaceAll(view, `"`, `""`) + `"`
-	// As a side of a join, the view gives its own rows without computing their measures.
-	all, err := ask("SELECT count(*) FROM (SELECT FROM " + name + " AS own, (SELECT) AS one) AS counted")
-	if err != nil {
-		return nil, 0, err
+	total, known := table.Rows(state.Snapshot)
+	if !known {
+		// As a side of a join, the view gives its own rows without computing their measures.
+		all, err := ask("SELECT count(*) FROM (SELECT FROM " + name + " AS own, (SELECT) AS one) AS counted")
+		if err != nil {
+			return nil, 0, err
+		}
+		total = int(all.Rows[0][0].Int())
 	}
-	total = int(all.Rows[0][0].Int())
 	if start >= total {
 		start, count = 0, 0
 	}

@@ -13,7 +13,7 @@ import (
 
 // fromTemplate serves asks that differ only in the times written into them, as a
 // dashboard's do at each refresh, from one statement. It returns nil unless the
-// result is sure to be the same, and leaves every error to the ask as written.
+// rows are sure to be the same, and leaves errors of binding to the ask as written.
 func (c *catalog) fromTemplate(a Ask, zone *time.Location) (*statement, []expr.Value) {
 	if len(a.Parameters) > 0 {
 		return nil, nil
@@ -69,13 +69,13 @@ func liftTimes(text string) (template string, times []string) {
 		// Where a doubled quote joins this to another string, the template does not parse.
 		if content := text[open+1 : at-1]; text[open] == '\'' && looksLikeTime(content) {
 			if lifted == nil {
-				lifted = []byte(text)
+				lifted, times = []byte(text), make([]string, 0, 4)
 			}
 			times = append(times, content)
 			for i := open; i < at; i++ {
 				lifted[i] = ' '
 			}
-			copy(lifted[open+1:], "$"+strconv.Itoa(len(times)))
+			strconv.AppendInt(append(lifted[:open+1], '$'), int64(len(times)), 10)
 		}
 	}
 }

@@ -31,7 +31,10 @@ type Slab[T any] struct {
 	chunk int
 }
 
-const largestChunk = 1024
+const (
+	smallestChunk = 16
+	largestChunk  = 1024
+)
 
 // Expect sizes the next chunk for n elements.
 func (s *Slab[T]) Expect(n int) { s.chunk = min(n, largestChunk) }
@@ -40,7 +43,7 @@ func (s *Slab[T]) Expect(n int) { s.chunk = min(n, largestChunk) }
 func (s *Slab[T]) Take(n int) []T {
 	if n > len(s.free) {
 		s.free = make([]T, max(n, s.chunk-s.chunk%n))
-		s.Expect(4 * len(s.free))
+		s.Expect(max(smallestChunk, 2*len(s.free)))
 	}
 	taken := s.free[:n:n]
 	s.free = s.free[n:]

@@ -53,6 +53,9 @@ func (v *View) notNarrowed() error {
 // Horizon returns the first bucket that the view keeps in a snapshot, or NULL.
 func (v *View) Horizon(s *cube.Snapshot) expr.Value { return s.View(v.index).Horizon() }
 
+// Rows returns the number of the view's own rows in a snapshot, if that is known without a scan.
+func (v *View) Rows(s *cube.Snapshot) (rows int, known bool) { return s.View(v.index).Rows() }
+
 // Narrow returns the table of the groups that a prepared query finds in a snapshot.
 func (v *View) Narrow(s *cube.Snapshot, query *cube.Query, scope cube.Scope) *Narrowed {
 	return &Narrowed{View: v, cells: s.View(v.index), query: query, scope: scope}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"io"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -35,6 +36,10 @@ type rowStore struct {
 
 // keep adds values, which came from the store's slab.
 func (s *rowStore) keep(meter *limits.Meter, values []expr.Value) error {
+	if len(s.rows) == cap(s.rows) {
+		// Left to itself, append grows a long slice by a quarter, and so copies it five times over.
+		s.rows = slices.Grow(s.rows, max(4, len(s.rows)))
+	}
 	s.rows = append(s.rows, values)
 	return meter.Hold(bytesOf(values))
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -44,9 +45,9 @@ func newSortTable(keys []bound.SortKey) *sortTable {
 
 func (t *sortTable) key(row, k int) expr.Value { return t.values[row*len(t.orders)+k] }
 
-// compare orders two rows by their first n keys.
-func (t *sortTable) compare(a, b, n int) int {
-	for k := range n {
+// compare orders two rows by their keys [from, to).
+func (t *sortTable) compare(a, b, from, to int) int {
+	for k := from; k < to; k++ {
 		if c := t.orders[k].compare(t.key(a, k), t.key(b, k)); c != 0 {
 			return c
 		}
@@ -54,21 +55,70 @@ func (t *sortTable) compare(a, b, n int) int {
 	return 0
 }
 
+// sortEntry is a row, and a number that stands for its first key, if one can.
+// Comparing those spares a sort most of its reads of the table.
+type sortEntry struct {
+	lead int64
+	row  int
+}
+
+// entries returns one for each of n rows, and how many keys their leads stand for.
+func (t *sortTable) entries(n int) (entries []sortEntry, keys int) {
+	entries = make([]sortEntry, n)
+	for i := range entries {
+		entries[i].row = i
+	}
+	if len(t.orders) == 0 || t.orders[0].Of.Array || !t.setLeads(entries) {
+		for i := range entries {
+			entries[i].lead = 0
+		}
+		return entries, 0
+	}
+	return entries, 1
+}
+
+// setLeads reports whether the first keys are all integers, finite times, or numerics of one scale.
+func (t *sortTable) setLeads(entries []sortEntry) bool {
+	order, common := &t.orders[0], int32(-1)
+	for i := range entries {
+		v := t.key(i, 0)
+		lead, scale, ok := v.Scaled()
+		switch {
+		case v.IsNull() && order.NullsLow:
+			lead = math.MinInt64
+		case v.IsNull():
+			lead = math.MaxInt64
+		case !ok || common >= 0 && scale != common || !bound.IsFinite(lead):
+			return false
+		default:
+			common = scale
+		}
+		if order.descending {
+			lead = ^lead
+		}
+		entries[i].lead = lead
+	}
+	return true
+}
+
 // sorted returns the numbers of the table's n rows in order; ties keep theirs.
 func (r *Run) sorted(t *sortTable, n int) ([]int, error) {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
+	entries, led := t.entries(n)
 	var err error
-	slices.SortFunc(order, func(a, b int) int {
+	slices.SortFunc(entries, func(a, b sortEntry) int {
 		// Once the ask has failed, calling all rows equal ends the sort soonest.
 		if err != nil {
 			return 0
 		}
-		err = r.Meter.Step()
-		return cmp.Or(t.compare(a, b, len(t.orders)), a-b)
+		if err = r.Meter.Step(); a.lead != b.lead {
+			return cmp.Compare(a.lead, b.lead)
+		}
+		return cmp.Or(t.compare(a.row, b.row, led, len(t.orders)), a.row-b.row)
 	})
+	order := make([]int, n)
+	for i, entry := range entries {
+		order[i] = entry.row
+	}
 	return order, err
 }
 

@@ -64,8 +64,8 @@ func (p *planner) fillWindows(r *bound.Window, rows [][]expr.Value) error {
 // split finds the peers in the partition that order starts with.
 func (w *partition) split(table *sortTable, order []int, partitionKeys int) {
 	w.group, w.starts = append(w.group[:0], 0), append(w.starts[:0], 0)
-	for i := 1; i < len(order) && table.compare(order[i-1], order[i], partitionKeys) == 0; i++ {
-		if table.compare(order[i-1], order[i], len(table.orders)) != 0 {
+	for i := 1; i < len(order) && table.compare(order[i-1], order[i], 0, partitionKeys) == 0; i++ {
+		if table.compare(order[i-1], order[i], partitionKeys, len(table.orders)) != 0 {
 			w.starts = append(w.starts, i)
 		}
 		w.group = append(w.group, len(w.starts)-1)

@@ -12,9 +12,16 @@ import (
 	"straum/tables/problem"
 )
 
+// Catalog is what an ask is bound to.
+type Catalog struct {
+	sql.DatabaseProvider
+	// Collation is the database's own, for text that comes from no column.
+	Collation *expr.Collation
+}
+
 // FindView returns the view of a name, or a problem that suggests the nearest.
 // An empty schema is that of the views.
-func FindView(catalog sql.DatabaseProvider, schema, name string) (*tables.View, error) {
+func FindView(catalog Catalog, schema, name string) (*tables.View, error) {
 	var known []string
 	for _, view := range viewsIn(catalog, cmp.Or(schema, tables.ViewSchema)) {
 		if view.Name() == name {
@@ -33,7 +40,7 @@ func FindView(catalog sql.DatabaseProvider, schema, name string) (*tables.View, 
 }
 
 // viewsIn returns the views of a schema; none if there is no such schema.
-func viewsIn(catalog sql.DatabaseProvider, schema string) []*tables.View {
+func viewsIn(catalog Catalog, schema string) []*tables.View {
 	database, err := catalog.Database(nil, schema)
 	if err != nil {
 		return nil
@@ -61,7 +68,7 @@ func (b *binder) viewWithColumn(name string) string {
 	return ""
 }
 
-func enumsIn(catalog sql.DatabaseProvider) []*expr.EnumType {
+func enumsIn(catalog Catalog) []*expr.EnumType {
 	var enums []*expr.EnumType
 	for _, view := range viewsIn(catalog, tables.ViewSchema) {
 		for _, c := range view.Definition.Columns {

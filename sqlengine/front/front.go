@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"straum/sqlengine/bound"
@@ -34,13 +33,13 @@ const (
 
 // Bind returns the tree of an ask. With an error, which lists every problem, the
 // Statement holds only the Params and Ranges that are certain.
-func Bind(text string, catalog sql.DatabaseProvider) (*bound.Statement, error) {
+func Bind(text string, catalog Catalog) (*bound.Statement, error) {
 	return newBinder(text, catalog).bindText(text)
 }
 
 // BindTemplate is Bind for a text whose parameters stand for literals, which need
 // not lie on the edges of buckets.
-func BindTemplate(text string, catalog sql.DatabaseProvider) (*bound.Statement, error) {
+func BindTemplate(text string, catalog Catalog) (*bound.Statement, error) {
 	b := newBinder(text, catalog)
 	b.template = true
 	return b.bindText(text)
@@ -48,7 +47,7 @@ func BindTemplate(text string, catalog sql.DatabaseProvider) (*bound.Statement, 
 
 // binder is the state of one pass.
 type binder struct {
-	catalog   sql.DatabaseProvider
+	catalog   Catalog
 	statement *bound.Statement
 	template  bool
 	// enums are those of the views, which a cast may name.
@@ -65,7 +64,7 @@ type binder struct {
 	bounds map[int]bool
 }
 
-func newBinder(text string, catalog sql.DatabaseProvider) *binder {
+func newBinder(text string, catalog Catalog) *binder {
 	// Each parameter must be used, so a valid ask has no more of them than dollar signs.
 	most := min(strings.Count(text, "$"), maxTokens)
 	statement := &bound.Statement{Slots: most, Subqueries: map[string]*bound.Subquery{}}

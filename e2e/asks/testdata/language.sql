@@ -116,3 +116,7 @@ SELECT product, rank() OVER (ORDER BY @revenue) FROM sales GROUP BY 1 {{||ORDER 
 SELECT * FROM {{sales||sales_rows}} WHERE bucket >= '2024-10-27' AND bucket < '2024-10-28'
 
 TABLE shop_totals
+
+-- Sort keys at the ends of their range, and numerics of several scales, beside NULL.
+SELECT n, rank() OVER (ORDER BY n DESC NULLS LAST), rank() OVER (ORDER BY n NULLS FIRST), rank() OVER (ORDER BY n), rank() OVER (ORDER BY d DESC)
+FROM (VALUES (9223372036854775807, 1.5), (NULL, 1.25), (-9223372036854775807 - 1, 2), (0, NULL)) v (n, d)

@@ -138,7 +138,7 @@ func (a arrangement) reads() []*expr.Expr { return append(sortExprs(a.order), a.
 
 // arrange yields shown from the rows of input. keys are what reads gave, made to read those rows.
 func (a arrangement) arrange(input bound.Relation, width int, shown, keys []*expr.Expr) bound.Relation {
-	if len(keys) > 0 && !(allColumns(shown) && allColumns(keys)) {
+	if len(keys) > 0 && !allColumns(slices.Concat(shown, keys)) {
 		// Each key is computed once, and not at each comparison.
 		var row exprList
 		shown, keys = mapAll(shown, row.add), mapAll(keys, row.add)

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"straum/ingest/pgvalue"
 	"straum/ingest/wire"
 	"straum/tables/expr"
+	"straum/tables/pgvalue"
 )
 
 // A trip has a time, three integers, two numerics, a text and a null.

@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"straum/ingest/pgvalue"
 	"straum/ingest/wire"
 	"straum/tables/expr"
+	"straum/tables/pgvalue"
 )
 
 // Binary COPY starts with a signature, no flags and no extension, and ends with a

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"straum/ingest/catalog"
-	"straum/ingest/pgvalue"
 	"straum/tables/expr"
+	"straum/tables/pgvalue"
 )
 
 // Horizon says which rows of a table no view needs: those whose column is null or before

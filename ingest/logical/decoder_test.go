@@ -14,9 +14,9 @@ import (
 	"straum/e2e/pgtest"
 	"straum/ingest/catalog"
 	"straum/ingest/change"
-	"straum/ingest/pgvalue"
 	"straum/tables"
 	"straum/tables/expr"
+	"straum/tables/pgvalue"
 	"straum/tables/spec"
 )
 

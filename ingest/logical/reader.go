@@ -116,7 +116,14 @@ func unwrap(ctx context.Context, body []byte, more bool, d *decoder) error {
 	c := cursor{rest: body}
 	switch c.byte() {
 	case pglogrepl.XLogDataByteID:
-		c.take(24) // two positions and a time
+		position := c.uint64()
+		c.take(16) // the end of the WAL, and a time
+		// The sink may be gathering commits, and can post none while a transaction is open.
+		if d.messages == 0 && beginsLarge(c.rest, position) {
+			if err := d.sink.Reached(0, false); err != nil {
+				return err
+			}
+		}
 		return d.decode(ctx, c.rest, more)
 	case pglogrepl.PrimaryKeepaliveMessageByteID:
 		keepalive, err := pglogrepl.ParsePrimaryKeepaliveMessage(c.rest)
@@ -127,6 +134,14 @@ func unwrap(ctx context.Context, body []byte, more bool, d *decoder) error {
 		return d.sink.Reached(tables.LSN(keepalive.ServerWALEnd), more)
 	}
 	return errMalformed
+}
+
+// beginsLarge reports whether a message begins a transaction whose commit is far from
+// position, that of its first change.
+func beginsLarge(message []byte, position uint64) bool {
+	const largeTransaction = 256 << 10
+	c := cursor{rest: message}
+	return c.byte() == beginMessage && c.uint64() > position+largeTransaction
 }
 
 // checkNotice fails on the warning with which PostgreSQL 18 drops the changes of a

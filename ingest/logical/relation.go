@@ -8,8 +8,8 @@ import (
 
 	"straum/ingest/catalog"
 	"straum/ingest/change"
-	"straum/ingest/pgvalue"
 	"straum/tables/expr"
+	"straum/tables/pgvalue"
 	"straum/tables/spec"
 )
 

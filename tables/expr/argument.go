@@ -18,7 +18,7 @@ type Argument struct {
 	Elements []Argument
 }
 
-// ArgumentForm is how an Argument was written: the types of JSON.
+// ArgumentForm is how an Argument was written: as a type of JSON, or as a literal.
 type ArgumentForm uint8
 
 // The forms of an Argument.
@@ -28,6 +28,8 @@ const (
 	NumberArgument
 	StringArgument
 	ArrayArgument
+	// LiteralArgument is text with no type, which PostgreSQL's input function reads.
+	LiteralArgument
 )
 
 // As returns the argument as a value of t. Nothing is converted: a number is no
@@ -39,7 +41,7 @@ func (a Argument) As(t Type, zone *time.Location) (Value, error) {
 		return Value{}, nil
 	case !a.suits(t):
 		return Value{}, problem.New(problem.TypeMismatch, "can't be %s", a)
-	case t.Array:
+	case a.Form == ArrayArgument:
 		return a.asArray(t.element(), zone)
 	case !utf8.ValidString(a.Text) || strings.ContainsRune(a.Text, 0):
 		return Value{}, problem.New(problem.InvalidText, "can't be %s: text is UTF-8 with no NUL", a)
@@ -60,6 +62,8 @@ func (a Argument) As(t Type, zone *time.Location) (Value, error) {
 
 func (a Argument) suits(t Type) bool {
 	switch {
+	case a.Form == LiteralArgument:
+		return true
 	case t.Array:
 		return a.Form == ArrayArgument
 	case t.Kind == Bool:
@@ -94,7 +98,7 @@ func (a Argument) String() string {
 		return "the boolean " + a.Text
 	case NumberArgument:
 		return fmt.Sprintf("the number %.80s", a.Text)
-	case StringArgument:
+	case StringArgument, LiteralArgument:
 		return fmt.Sprintf("the text %.80q", a.Text)
 	case ArrayArgument:
 		return "an array"

@@ -63,6 +63,8 @@ type Env struct {
 	Zone *time.Location
 	// Now is the timestamp that now() gives.
 	Now int64
+	// Setting gives the session's settings by name. It is nil where there is no session.
+	Setting func(name string) (string, error)
 
 	// These remember the session's zone and the one that a call last named.
 	sessionClock, namedClock calendar.Clock

@@ -15,6 +15,7 @@ const (
 	InvalidSubstring  Code = "22011"
 	IntervalOverflow  Code = "22015"
 	InvalidPower      Code = "2201F"
+	InvalidPattern    Code = "2201B"
 	InvalidBucket     Code = "2201G"
 	InvalidEscape     Code = "22025"
 	AmbiguousFunction Code = "42725"
@@ -43,4 +44,24 @@ const (
 	NotReady Code = "57P03"
 	Internal Code = "XX000"
 	Corrupt  Code = "XX001"
+)
+
+// What is wrong with a connection or its transaction.
+const (
+	Success            Code = "00000" // of a notice
+	Protocol           Code = "08P01"
+	InvalidBinary      Code = "22P03"
+	ActiveTransaction  Code = "25001"
+	NoTransaction      Code = "25P01"
+	FailedTransaction  Code = "25P02"
+	IdleTransaction    Code = "25P03"
+	UndefinedStatement Code = "26000"
+	Unauthorized       Code = "28000"
+	UndefinedPortal    Code = "34000"
+	UndefinedSavepoint Code = "3B001"
+	DuplicatePortal    Code = "42P03"
+	DuplicateStatement Code = "42P05"
+	TooManyClients     Code = "53300"
+	FixedSetting       Code = "55P02"
+	Shutdown           Code = "57P01"
 )

@@ -1,5 +1,5 @@
-// Package pgvalue decodes values in PostgreSQL's binary format, which COPY and
-// pgoutput share.
+// Package pgvalue owns the OIDs of PostgreSQL's types and the binary format of
+// their values, which COPY, pgoutput and the wire protocol share.
 package pgvalue
 
 import (
@@ -117,9 +117,10 @@ func decodeUUID(src []byte) (expr.Value, bool) {
 	return decodeText(src)
 }
 
+const jsonbVersion = 1
+
 func decodeJSONB(src []byte) (expr.Value, bool) {
-	const version = 1
-	if len(src) == 0 || src[0] != version {
+	if len(src) == 0 || src[0] != jsonbVersion {
 		return expr.Value{}, false
 	}
 	return decodeText(src[1:])

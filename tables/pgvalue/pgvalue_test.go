@@ -1,6 +1,7 @@
 package pgvalue
 
 import (
+	"bytes"
 	"os"
 	"testing"
 	"time"
@@ -11,7 +12,7 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
-func TestNumericsPrintAsInPostgreSQL(t *testing.T) {
+func TestNumericsAgreeWithPostgreSQL(t *testing.T) {
 	conn := pgtest.Connect(t, pgtest.Database(t))
 	pgtest.Exec(t, conn, `SELECT setseed(0.5)`)
 	rows, err := conn.Query(t.Context(), `
@@ -38,6 +39,11 @@ func TestNumericsPrintAsInPostgreSQL(t *testing.T) {
 		if parsed, _ := numeric.Parse(want, time.UTC); !ok || got != parsed || string(numeric.AppendText(nil, got, time.UTC)) != want {
 			t.Fatalf("%s was decoded as %#v, %t", want, got, ok)
 		}
+		// PostgreSQL sends an infinity with a scale that means nothing.
+		_, nonFinite := got.NonFinite()
+		if encoded := Append([]byte{1}, &numeric, got)[1:]; !bytes.Equal(encoded, sent) && (!nonFinite || !bytes.Equal(encoded[:6], sent[:6])) {
+			t.Fatalf("%s was encoded as % x, and PostgreSQL sends % x", want, encoded, sent)
+		}
 	}
 	if rows.Err() != nil || count == 0 {
 		t.Fatalf("%d rows: %v", count, rows.Err())
@@ -49,10 +55,15 @@ func FuzzDecode(f *testing.F) {
 		f.Add(uint8(kind), []byte{0, 2, 0, 0, 0x40, 0, 0, 2, 0, 12, 0x13, 0x88})
 		f.Add(uint8(kind), []byte{0, 0, 0x7f, 0xff, 0, 0, 0x3f, 0xff})
 		f.Add(uint8(kind), []byte{})
+		f.Add(uint8(kind), appendArray(nil, kind, []expr.Value{{}, expr.NewInt(1)}))
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, src []byte) {
 		if value, ok := For(expr.Kind(kind))(src); ok && value.IsNull() {
 			t.Fatalf("% x was decoded as null", src)
+		}
+		array := expr.Type{Kind: expr.Kind(kind) % expr.Enum, Array: true}
+		if value, ok := Decode(array, src); ok && value.IsNull() {
+			t.Fatalf("% x was decoded as a null array", src)
 		}
 	})
 }

@@ -56,7 +56,7 @@ func (w *normalizer) value(value string, depth int) (err error) {
 		w.out, err = w.appendNumber(w.out, value)
 	case String:
 		value, err = Text(value)
-		w.quote(value)
+		w.out = AppendQuoted(w.out, value)
 	default:
 		w.out = append(w.out, value...)
 	}
@@ -96,8 +96,7 @@ func (w *normalizer) object(doc string, depth int) error {
 	shortestFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 	for i, key := range slices.SortedFunc(maps.Keys(values), shortestFirst) {
 		w.separate(i)
-		w.quote(key)
-		w.out = append(w.out, ": "...)
+		w.out = append(AppendQuoted(w.out, key), ": "...)
 		if err := w.value(values[key], depth+1); err != nil {
 			return err
 		}
@@ -106,18 +105,19 @@ func (w *normalizer) object(doc string, depth int) error {
 	return nil
 }
 
-func (w *normalizer) quote(text string) {
-	w.out = append(w.out, '"')
+// AppendQuoted appends a string as PostgreSQL prints it in a jsonb.
+func AppendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, '"')
 	for _, c := range []byte(text) {
 		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			w.out = append(w.out, '\\', `"\bfnrt`[i])
+			dst = append(dst, '\\', `"\bfnrt`[i])
 		} else if c < ' ' {
-			w.out = fmt.Appendf(w.out, `\u%04x`, c)
+			dst = fmt.Appendf(dst, `\u%04x`, c)
 		} else {
-			w.out = append(w.out, c)
+			dst = append(dst, c)
 		}
 	}
-	w.out = append(w.out, '"')
+	return append(dst, '"')
 }
 
 // TrimNumbers drops the zeros that end the fractions of a jsonb, after which

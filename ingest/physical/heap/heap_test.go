@@ -1,0 +1,126 @@
+package heap
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"straum/ingest/physical/xlog"
+)
+
+// tupleOf returns a Tuple with a bitmap of one byte.
+func tupleOf(columns, bitmap byte, data string) Tuple {
+	return append(Tuple{columns, 0, hasNulls, 0, 24, bitmap}, data...)
+}
+
+func TestSplitAlignsAllButShortValues(t *testing.T) {
+	attributes := []Attribute{{1, 1}, {-1, 4}, {8, 8}, {-1, 4}, {2, 2}, {4, 4}}
+	want := [][]byte{[]byte("t"), []byte("\x05a"), nil, []byte("\x14\x00\x00\x00b"), []byte("12")}
+	fields := make([][]byte, len(attributes))
+	tuple := tupleOf(5, 0b11011, "t\x05a\x00\x14\x00\x00\x00b\x0012")
+	if present, ok := tuple.Split(attributes, fields); !ok || !slices.EqualFunc(fields[:present], want, bytes.Equal) {
+		t.Fatalf("got %q, %v", fields[:present], ok)
+	}
+	for size := range len(tuple) {
+		if _, ok := tuple[:size].Split(attributes, fields); ok {
+			t.Errorf("took the first %d bytes for a whole tuple", size)
+		}
+	}
+}
+
+func TestPageHoldsAllThatARealOneCould(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var p Page
+	p.Reset()
+	held, used := map[uint16]Tuple{}, pageHeaderSize+pointerSize*60
+	for i := range 5000 {
+		slot, tuple := uint16(1+random.IntN(60)), Tuple(bytes.Repeat([]byte{byte(i)}, tupleHeaderSize+random.IntN(400)))
+		p.Free(slot)
+		if held[slot] != nil {
+			used -= omitted + len(held[slot])
+			delete(held, slot)
+		}
+		if used+omitted+len(tuple) <= len(p) {
+			if err := p.Put(slot, tuple); err != nil {
+				t.Fatal(err)
+			}
+			held[slot], used = tuple, used+omitted+len(tuple)
+		}
+		for slot := range uint16(62) {
+			if !bytes.Equal(p.Tuple(slot), held[slot]) {
+				t.Fatalf("step %d: slot %d holds %v, want %v", i, slot, p.Tuple(slot), held[slot])
+			}
+		}
+	}
+}
+
+func TestSuccessorCountsThePrefixFromTheOldTuplesColumns(t *testing.T) {
+	old := append(Tuple{9, 0, hasNulls, 0, 32, 0xFF, 0, 0, 0, 0, 0, 0, 0, 0}, "start-old-end"...)
+	h, logged := Record{flags: sharesPrefix | sharesSuffix}, &xlog.Block{Data: append([]byte{6, 0, 4, 0}, tupleOf(9, 0, "new")...)}
+	if got, err := h.Successor(logged, old, new([]byte)); err != nil || !bytes.Equal(got, tupleOf(9, 0, "start-new-end")) {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	if got, err := h.Successor(logged, nil, new([]byte)); got != nil || err != nil {
+		t.Fatalf("built %q, %v from a tuple that is not held", got, err)
+	}
+}
+
+func FuzzTuple(f *testing.F) {
+	f.Add([]byte(tupleOf(3, 0b111, "\x01\x00\x00\x00\x00\x00\x00\x00\x07ab")), []byte{4, 4, 0})
+	f.Add([]byte(tupleOf(1, 1, "\x36\x00\x00\x00\x07\x00\x00\x00\x04ab\x02\x02")), []byte{0})
+	f.Add([]byte(tupleOf(1, 1, "\x01\x12 sixteen bytes..")), []byte{0})
+	f.Fuzz(func(t *testing.T, tuple, shapes []byte) {
+		var attributes []Attribute
+		for _, shape := range shapes {
+			attributes = append(attributes, []Attribute{{-1, 4}, {1, 1}, {2, 2}, {16, 1}, {4, 4}, {8, 8}, {-1, 8}}[shape%7])
+		}
+		fields := make([][]byte, len(attributes))
+		Tuple(tuple).Chunk()
+		present, _ := Tuple(tuple).Split(attributes, fields)
+		for i, field := range fields[:present] {
+			if length := attributes[i].Length; field != nil && length > 0 && len(field) != length {
+				t.Fatalf("column %d has %d bytes, want %d", i, len(field), length)
+			}
+			if v := Varlena(field); v.IsPointer() {
+				v.Pointer().Contents(tuple)
+			} else {
+				v.Contents(new([]byte))
+			}
+		}
+	})
+}
+
+// FuzzPage applies any record to a page with any line pointers.
+func FuzzPage(f *testing.F) {
+	row := []byte(tupleOf(1, 1, "abcd"))
+	f.Add([]byte("\xe0\x9f\x3c\x00"), byte(0x00), []byte{2, 0, 0}, row)
+	f.Add([]byte("\xe0\x9f\x3c\x00"), byte(0x40), []byte{0, 0, 0, 0, 1, 0, 0, sharesPrefix, 0, 0, 0, 0, 2, 0}, append([]byte{1, 0}, row...))
+	f.Add([]byte{}, byte(0xD1), []byte{0, 0, 1, 0}, append([]byte{5, 0}, row...))
+	f.Add([]byte("\xe0\x9f\x3c\x00"), byte(0x13), []byte{0, 0xF0}, []byte{0, 0, 0, 0, 1, 0, 1, 0, 0, 0})
+	f.Fuzz(func(t *testing.T, pointers []byte, info byte, main, data []byte) {
+		var p Page
+		lower := pageHeaderSize + copy(p[pageHeaderSize:], pointers)&^(pointerSize-1)
+		p.setField(lowerField, lower)
+		p.setField(upperField, max(lower, 4000))
+		format, b := xlog.Format{Major: 16 + int(info>>1&1)}, &xlog.Block{Data: data}
+		h, err := Decode(&xlog.Record{Manager: xlog.Heap - xlog.Manager(info&1), Operation: info & 0xF0, Main: main}, format)
+		if err != nil {
+			return
+		}
+		put := func(slot uint16, tuple Tuple) error {
+			err := p.Put(slot, tuple)
+			if err == nil && !bytes.Equal(p.Tuple(slot), tuple) {
+				t.Fatalf("slot %d does not hold what was put there", slot)
+			}
+			return err
+		}
+		if tuple, err := h.Successor(b, p.Tuple(h.Old), new([]byte)); err == nil {
+			_ = put(h.New, tuple)
+		}
+		if h.Operation == MultiInsert {
+			_ = h.Inserted(b, put)
+		}
+		_ = h.Prune(b, &p, format)
+	})
+}

@@ -1,0 +1,215 @@
+package xlog
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"straum/ingest/physical/unpack"
+	"straum/tables"
+)
+
+// ErrMalformed is the cause of any failure to decode a record whose checksum holds.
+var ErrMalformed = errors.New("it is malformed")
+
+// Manager is the part of PostgreSQL that wrote a record.
+type Manager uint8
+
+// The managers whose records can concern a table's rows.
+const (
+	Control     Manager = 0
+	Transaction Manager = 1
+	Storage     Manager = 2
+	Standby     Manager = 8
+	Heap2       Manager = 9
+	Heap        Manager = 10
+)
+
+// The operations of Control.
+const (
+	ShutdownCheckpoint = 0x00
+	OnlineCheckpoint   = 0x10
+	SwitchSegment      = 0x40
+	FullPageWrites     = 0x80
+	HintImage          = 0xA0
+	PlainImage         = 0xB0
+	RedoPoint          = 0xE0
+)
+
+// Record is one WAL record. Its bytes are lent.
+type Record struct {
+	// End is where the next record may begin.
+	Start, End tables.LSN
+	XID        uint32
+	Manager    Manager
+	// Operation is the high four bits of the record's info.
+	Operation uint8
+	Blocks    []Block
+	Main      []byte
+
+	mainSize int
+}
+
+// File names the storage of a relation.
+type File struct{ Tablespace, Database, Number uint32 }
+
+// Block is a record's reference to a page.
+type Block struct {
+	File   File
+	Number uint32
+	ID     uint8
+	// Main is set for a page of the relation itself, and not of one of its maps.
+	Main bool
+	Data []byte
+
+	image                          []byte
+	imageFlags                     uint8
+	dataSize, imageSize, hole, gap uint16
+}
+
+const (
+	recordHeaderSize = 24
+	// largestHeaders bounds all that comes before a record's payload.
+	largestHeaders = 1024
+
+	lastBlockID = 32
+	topXIDID    = 252
+	originID    = 253
+	longMainID  = 254
+	shortMainID = 255
+
+	forkMask      = 0x0F
+	blockHasImage = 0x10
+	blockSameFile = 0x80
+
+	imageHasHole = 0x01
+	imagePGLZ    = 0x04
+	imageLZ4     = 0x08
+	imageZstd    = 0x10
+	imageMethods = imagePGLZ | imageLZ4 | imageZstd
+)
+
+// readHeader takes the fixed header, and reports whether the record can concern rows.
+func (r *Record) readHeader(head []byte) bool {
+	r.XID, r.Operation, r.Manager = binary.LittleEndian.Uint32(head[4:]), head[16]&0xF0, Manager(head[17])
+	return r.Manager <= Storage || r.Manager >= Standby && r.Manager <= Heap
+}
+
+// readReferences takes the headers that follow the fixed one, in a record of size
+// bytes. They end where only the payload that they announce is left.
+func (r *Record) readReferences(head []byte, size int) error {
+	c := Cursor{Rest: head[recordHeaderSize:]}
+	unseen, payload := size-len(head), 0
+	r.Blocks, r.Main, r.mainSize = r.Blocks[:0], nil, 0
+	for len(c.Rest)+unseen > payload+r.mainSize && !c.Short {
+		switch id := c.Uint8(); {
+		case id == shortMainID:
+			r.mainSize = int(c.Uint8())
+		case id == longMainID:
+			r.mainSize = int(c.Uint32())
+		case id == originID:
+			c.Take(2)
+		case id == topXIDID:
+			c.Take(4)
+		case id <= lastBlockID:
+			payload += r.readBlock(id, &c)
+		default:
+			return ErrMalformed
+		}
+	}
+	if c.Short || len(c.Rest)+unseen != payload+r.mainSize {
+		return ErrMalformed
+	}
+	return nil
+}
+
+// readBlock returns the size of the block's payload.
+func (r *Record) readBlock(id uint8, c *Cursor) int {
+	flags, n := c.Uint8(), len(r.Blocks)
+	r.Blocks = append(r.Blocks, Block{})
+	b := &r.Blocks[n]
+	b.ID, b.Main, b.dataSize = id, flags&forkMask == 0, c.Uint16()
+	if flags&blockHasImage != 0 {
+		b.imageSize, b.hole, b.imageFlags = c.Uint16(), c.Uint16(), c.Uint8()
+		if b.imageFlags&imageMethods == 0 {
+			b.gap = PageSize - b.imageSize
+		} else if b.imageFlags&imageHasHole != 0 {
+			b.gap = c.Uint16()
+		}
+	}
+	switch {
+	case flags&blockSameFile == 0:
+		b.File = c.file()
+	case n > 0:
+		b.File = r.Blocks[n-1].File
+	default:
+		c.Short = true
+	}
+	b.Number = c.Uint32()
+	return int(b.imageSize) + int(b.dataSize)
+}
+
+// attach deals out the payload, which is the end of the whole record.
+func (r *Record) attach(whole []byte) {
+	take := func(n int) (part []byte) {
+		whole, part = whole[:len(whole)-n], whole[len(whole)-n:]
+		return part
+	}
+	r.Main = take(r.mainSize)
+	for i := len(r.Blocks) - 1; i >= 0; i-- {
+		b := &r.Blocks[i]
+		b.Data = take(int(b.dataSize))
+		b.image = take(int(b.imageSize))
+	}
+}
+
+// Size returns about the memory that a Clone takes.
+func (r *Record) Size() int { return int(r.End-r.Start) + 200 }
+
+// Clone returns a Record that is not lent.
+func (r *Record) Clone() *Record {
+	clone := *r
+	clone.Main, clone.Blocks = slices.Clone(r.Main), slices.Clone(r.Blocks)
+	for i := range clone.Blocks {
+		b := &clone.Blocks[i]
+		b.Data, b.image = slices.Clone(b.Data), slices.Clone(b.image)
+	}
+	return &clone
+}
+
+// Block returns the reference with an ID, or nil.
+func (r *Record) Block(id uint8) *Block {
+	for i := range r.Blocks {
+		if r.Blocks[i].ID == id {
+			return &r.Blocks[i]
+		}
+	}
+	return nil
+}
+
+// HasImage reports whether the record holds the page as it is after the change.
+func (b *Block) HasImage() bool { return b.imageSize > 0 }
+
+// Restore writes the image to page.
+func (b *Block) Restore(page *[PageSize]byte) error {
+	hole, gap := int(b.hole), int(b.gap)
+	if hole+gap > PageSize {
+		return ErrMalformed
+	}
+	method := func(dst, src []byte) bool { return copy(dst, src) == len(dst) }
+	switch {
+	case b.imageFlags&imagePGLZ != 0:
+		method = unpack.PGLZ
+	case b.imageFlags&imageLZ4 != 0:
+		method = unpack.LZ4
+	case b.imageFlags&imageZstd != 0:
+		method = unpack.Zstd
+	}
+	// The hole is near the start, so it is the start that is moved to make room.
+	if !method(page[gap:], b.image) {
+		return ErrMalformed
+	}
+	copy(page[:hole], page[gap:])
+	clear(page[hole : hole+gap])
+	return nil
+}

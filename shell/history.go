@@ -17,7 +17,8 @@ func HistoryFile(getenv func(string) string) string {
 	if state := getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
 		return filepath.Join(state, "straum", "history")
 	}
-	if home := getenv("HOME"); filepath.IsAbs(home) {
+	// A container's user with no home of its own is given the root.
+	if home := getenv("HOME"); filepath.IsAbs(home) && home != "/" {
 		return filepath.Join(home, ".local", "state", "straum", "history")
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 
 	"straum/tables/cube/dict"
 	"straum/tables/expr"
+	"straum/tables/spec"
 )
 
 // dimPageBits sets how many keys share a page. A change to one row copies its
@@ -28,6 +29,8 @@ type dim struct {
 	values []*dict.Version
 	// repeats counts the keys that more than one row has.
 	repeats int
+	// No key has ever had more rows than mostRows.
+	mostRows int
 }
 
 // dimPage is the rows of dimPageKeys keys.
@@ -55,8 +58,35 @@ func (d *dim) rowsOf(code int64) []uint32 {
 	return page.rows[page.starts[i]:page.starts[i+1]]
 }
 
-// value returns a column of a row.
+// matches yields a row for each time that a fact with the given key comes out of
+// a join. It is nil where the join gives the fact no dim row.
+func (d *dim) matches(key expr.Value, kind spec.JoinKind) iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		rows := d.find(key)
+		switch {
+		case kind == spec.SemiJoin || kind == spec.AntiJoin:
+			if len(rows) > 0 == (kind == spec.SemiJoin) {
+				yield(nil)
+			}
+			return
+		case kind == spec.LeftJoin && len(rows) == 0:
+			yield(nil)
+		}
+		for ; len(rows) > 0; rows = rows[d.width:] {
+			for range rows[0] {
+				if !yield(rows[:d.width]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// value returns a column of a row, which is NULL if the row is nil.
 func (d *dim) value(row []uint32, column int) expr.Value {
+	if row == nil {
+		return expr.Value{}
+	}
 	return d.values[1+column].Value(int64(row[1+column]))
 }
 
@@ -81,15 +111,18 @@ func (p *dimPage) all(number, width int) iter.Seq2[int64, []uint32] {
 	}
 }
 
-// repeats counts the page's keys that more than one row has.
-func (p *dimPage) repeats(width int) int {
-	repeats := 0
+// repeats counts the page's keys that more than one row has, and the most rows of any.
+func (p *dimPage) repeats(width int) (keys, mostRows int) {
 	for i := 0; p != nil && i < dimPageKeys; i++ {
-		if rows := p.rows[p.starts[i]:p.starts[i+1]]; len(rows) > width || len(rows) > 0 && rows[0] > 1 {
-			repeats++
+		rows := 0
+		for start := p.starts[i]; start < p.starts[i+1]; start += uint32(width) {
+			rows += int(p.rows[start])
+		}
+		if mostRows = max(mostRows, rows); rows > 1 {
+			keys++
 		}
 	}
-	return repeats
+	return keys, mostRows
 }
 
 // joinKeyer makes the one value under which a join's two sides meet.

@@ -11,12 +11,19 @@ import (
 	"straum/tables/spec"
 )
 
+const mostListedKeys = 64 << 10
+
 // dimWriter keeps one dim current.
 type dimWriter struct {
 	def  *spec.Dim
 	name string
 	dim
 	published *dim
+	// The last apply turned previous into published by changing the rows of
+	// changedKeys, or if replaced, of too many keys to list.
+	previous    *dim
+	changedKeys []expr.Value
+	replaced    bool
 
 	// dictionaries are in the order of dim.values.
 	dictionaries []*dict.Dictionary
@@ -74,17 +81,22 @@ func (d *dimDelta) put(place int, v expr.Value) {
 
 // apply rewrites the pages that a change touches, and publishes the result.
 func (w *dimWriter) apply(c *change, r *cells.Reducer) error {
+	w.previous, w.changedKeys, w.replaced = w.published, nil, false
 	if c.empty() {
 		return nil
 	}
 	if c.truncated {
 		w.deletes += w.dictionaries[0].Len()
-		w.pages, w.repeats = nil, 0
+		w.pages, w.repeats, w.mostRows = nil, 0, 0
 		w.usage.applied.Store(0)
 	}
 	w.deletes += c.deletes
 	w.pages = slices.Clone(w.pages)
 	run := r.Merge(c.runs...)
+	w.replaced = c.truncated || run.Len > mostListedKeys
+	for key, more := run.Next(0); more && !w.replaced; key, more = run.Next(key + 1) {
+		w.changedKeys = append(w.changedKeys, w.dictionaries[0].Current().Value(key))
+	}
 	for key, more := run.Next(0); more; key, more = run.Next((key>>dimPageBits + 1) << dimPageBits) {
 		if err := w.rewrite(int(key>>dimPageBits), &run, r); err != nil {
 			return err
@@ -117,7 +129,9 @@ func (w *dimWriter) rewrite(number int, run *cells.Run, r *cells.Reducer) error 
 		return errNegative("dim " + w.name)
 	}
 	w.pages[number] = page
-	w.repeats += page.repeats(w.width) - old.repeats(w.width)
+	before, _ := old.repeats(w.width)
+	after, mostRows := page.repeats(w.width)
+	w.repeats, w.mostRows = w.repeats+after-before, max(w.mostRows, mostRows)
 	w.usage.applied.Add(int64(page.bytes() - old.bytes()))
 	return nil
 }

@@ -174,7 +174,8 @@ func (f *factorScan) resolve(l *layout, segment *cells.Segment, cell int) int32 
 			continue
 		}
 		code := segment.Keys[l.column(origin.Index)].At(cell)
-		if code == dict.Failed {
+		// Once no row fails, the cells of that code cancel, whatever their outcome.
+		if code == dict.Failed && s.view.failedKeys > 0 {
 			// The rows might pass, so they are kept, and their own faults fail the scan.
 			return firstPart + f.parts.number(make([]expr.Value, len(f.outputs)))
 		}
@@ -202,27 +203,17 @@ func (f *factorScan) join(joins []factorJoin) {
 		return
 	}
 	j, d := joins[0], s.view.dims[joins[0].Dim]
-	rows := d.find(f.keyer.key(j.Key, &row))
-	switch {
-	case row.fault != nil:
+	key := f.keyer.key(j.Key, &row)
+	if row.fault != nil {
 		f.record(s.failure(row.fault))
-	case j.Kind == spec.SemiJoin || j.Kind == spec.AntiJoin:
-		if len(rows) > 0 == (j.Kind == spec.SemiJoin) {
-			f.join(joins[1:])
-		}
-	case len(rows) == 0 && j.Kind == spec.LeftJoin:
+		return
+	}
+	for match := range d.matches(key, j.Kind) {
 		for _, field := range j.fields {
-			s.fields[field] = expr.Value{}
+			s.fields[field] = d.value(match, s.view.def.Fields[field].Index)
 		}
-		f.join(joins[1:])
-	default:
-		for ; len(rows) > 0; rows = rows[d.width:] {
-			for _, field := range j.fields {
-				s.fields[field] = d.value(rows, s.view.def.Fields[field].Index)
-			}
-			for n := rows[0]; n > 0 && s.err == nil; n-- {
-				f.join(joins[1:])
-			}
+		if f.join(joins[1:]); s.err != nil {
+			return
 		}
 	}
 }

@@ -3,6 +3,7 @@ package cube
 import (
 	"slices"
 
+	"straum/tables/cube/dict"
 	"straum/tables/cube/measure"
 	"straum/tables/cube/tally"
 	"straum/tables/expr"
@@ -85,20 +86,40 @@ func (s *scan) firstFault() error {
 			return failure.err
 		}
 	}
-	sum, lists := &s.finisher.faults, s.totals.list(measure.Faults)
+	lists := s.totals.list(measure.Faults)
 	for slot := range lists.last {
-		for list := range lists.of(int32(slot)) {
-			sum.Add(list)
-		}
+		s.addFaults(lists, int32(slot))
 	}
+	return s.takeFault(s.view.faultValues)
+}
+
+// inputFault returns an error that a guarded input raises on the rows of some slots.
+func (s *scan) inputFault(input int, slots []int32) error {
+	lists := s.totals.list(measure.FaultsOf(input))
+	for _, slot := range slots {
+		s.addFaults(lists, slot)
+	}
+	return s.takeFault(s.view.inputValues[input])
+}
+
+func (s *scan) addFaults(lists *listTotals, slot int32) {
+	for list := range lists.of(slot) {
+		s.finisher.faults.Add(list)
+	}
+}
+
+// takeFault returns one of the faults added that have not cancelled, and forgets them.
+func (s *scan) takeFault(values *dict.Version) error {
+	sum := &s.finisher.faults
 	if sum.Empty() {
 		return nil
 	}
+	defer sum.Reset()
 	faults, err := sum.Merged()
 	if err != nil || faults.Len() == 0 {
 		return err
 	}
-	return faultOf(s.view.faultValues.Value(faults.Value(0)), s.view.def.Name)
+	return faultOf(values.Value(faults.Value(0)), s.view.def.Name)
 }
 
 // sortSlots lists the slots that have rows, ordered by the first outputs, and
@@ -170,6 +191,11 @@ func (s *scan) result(m Measure, filter int, group []finishedSlot) (expr.Value, 
 	}
 	aggregate := &s.view.def.Aggregates[m.Aggregate]
 	input, needs := aggregate.Input, measure.NeedsOf(aggregate)
+	if aggregate.JoinedFilter != nil {
+		if err := s.inputFault(input, f.passing); err != nil {
+			return expr.Value{}, err
+		}
+	}
 	f.totals.Reset(s.view.def.Inputs[input].Value.Type, s.view.inputValues[input], s.totals.rows(f.passing...))
 	for i := range s.totals.lanes {
 		if lane := &s.totals.lanes[i]; measure.InputOf(lane.id) == input && needs.Lane(lane.id) {

@@ -30,6 +30,8 @@ var testCatalog = spec.Catalog{UTC: true, Tables: map[spec.TableName][]spec.Cata
 		column("price", expr.Type{Kind: expr.Numeric, Precision: 10, Scale: 2}),
 		column("free", expr.Type{Kind: expr.Numeric}),
 		column("ms", expr.Type{Kind: expr.Float8}),
+		column("due", expr.Type{Kind: expr.Date}),
+		column("took", expr.Type{Kind: expr.Interval}),
 	},
 	{Schema: "public", Name: "shops"}: {
 		column("id", expr.Type{Kind: expr.Int4}),

@@ -1,11 +1,15 @@
 package cube
 
 import (
+	"slices"
+
 	"straum/tables/cube/cells"
 	"straum/tables/cube/dict"
 	"straum/tables/cube/measure"
 	"straum/tables/expr"
+	"straum/tables/expr/calendar"
 	"straum/tables/problem"
+	"straum/tables/spec"
 )
 
 // viewDelta folds fact rows into a change to one view, in its natural layout.
@@ -15,6 +19,9 @@ type viewDelta struct {
 	clock  clock
 	faults *cells.BatchList
 	inputs []inputFolder
+	// guarded are the inputs that are read only behind a FILTER on a dim. Whether
+	// a row's failure counts is not known until a scan, so each has its own faults.
+	guarded []inputFolder
 }
 
 type inputFolder struct {
@@ -28,8 +35,14 @@ func newViewDelta(w *viewWriter) *viewDelta {
 	d.faults = d.batch.List(measure.Faults)
 	for i, input := range w.def.Inputs {
 		// count(*) needs nothing beside the rows.
-		if w.needs[i] != 0 || input.Filter != nil || input.Value.Op != expr.OpConst || input.Value.Value.IsNull() {
-			d.inputs = append(d.inputs, inputFolder{i, measure.NewFolder(&d.batch, i, input.Value.Type, w.needs[i], w.inputs[i])})
+		if w.needs[i] == 0 && input.Filter == nil && input.Value.Op == expr.OpConst && !input.Value.Value.IsNull() {
+			continue
+		}
+		folder := inputFolder{i, measure.NewFolder(&d.batch, i, input.Value.Type, w.needs[i], w.inputs[i])}
+		if slices.ContainsFunc(w.def.Aggregates, func(a spec.Aggregate) bool { return a.Input == i && a.JoinedFilter == nil }) {
+			d.inputs = append(d.inputs, folder)
+		} else {
+			d.guarded = append(d.guarded, folder)
 		}
 	}
 	return d
@@ -71,9 +84,27 @@ func (d *viewDelta) fold(env *expr.Env, sign int64) {
 			folder.Fold(cell, row.read(input.Value), sign)
 		}
 	}
+	for i := range d.guarded {
+		d.foldGuarded(&d.guarded[i], env, cell, sign)
+	}
+	if bucket == plusInfinity && env.Row[def.Time.Column].Int() != expr.PositiveInfinity {
+		row.fault = calendar.ErrTimestampRange
+	}
 	d.count(cell, sign)
 	if row.fault != nil {
 		d.faults.Set(cell, w.faults.Code(faultValue(row.fault)), sign)
+	}
+}
+
+func (d *viewDelta) foldGuarded(folder *inputFolder, env *expr.Env, cell int, sign int64) {
+	row, input := rowReader{env: env}, &d.view.def.Inputs[folder.input]
+	var v expr.Value
+	if input.Filter == nil || row.read(input.Filter).Bool() {
+		v = row.read(input.Value)
+	}
+	folder.Fold(cell, v, sign)
+	if row.fault != nil {
+		d.batch.List(measure.FaultsOf(folder.input)).Set(cell, d.view.inputs[folder.input].Code(faultValue(row.fault)), sign)
 	}
 }
 

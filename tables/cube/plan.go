@@ -2,6 +2,7 @@ package cube
 
 import (
 	"slices"
+	"sync"
 
 	"straum/tables/cube/measure"
 	"straum/tables/expr"
@@ -62,7 +63,20 @@ type factorJoin struct {
 // Prepare analyses a query on a view, for Scan and Explain.
 func Prepare(v *spec.View, q Query) *Query {
 	q.lean, q.full, q.wary = newPlan(v, &q, omitJoins|usePins), newPlan(v, &q, usePins), newPlan(v, &q, 0)
+	q.prejoined = make([]func() *Query, len(v.Joins))
+	for join := range v.Joins {
+		q.prejoined[join] = sync.OnceValue(func() *Query { return preparePrejoined(v, &q, join) })
+	}
 	return &q
+}
+
+// preparePrejoined returns q for the view with a join done, or nil if q reads that join's key.
+func preparePrejoined(v *spec.View, q *Query, join int) *Query {
+	j, _ := newJoining(v, join)
+	if j.keyIsReadBy(v, slices.Concat(q.Where, q.full.outputs)...) {
+		return nil
+	}
+	return Prepare(j.apply(v), *q)
 }
 
 // shortcuts are the ways in which a plan may save work.
@@ -129,14 +143,17 @@ func pinOf(v *spec.View, term *expr.Expr) (found *pin, exact bool) {
 	if column.Name == "cast" && column.Op == expr.OpCall && column.Type.Kind == expr.Text && column.Args[0].Type.Kind == expr.Varchar {
 		column = column.Args[0]
 	}
-	if column.Op != expr.OpColumn || v.Fields[column.Index].Origin != spec.FromAxis || slices.ContainsFunc(values, readsField) {
-		return nil, false
-	}
-	// A dictionary finds a value only in its own form, and a numeric may come at any scale.
-	if column.Type.Kind == expr.Numeric || !measure.HasOneForm(column.Type) {
+	if !findable(v, column) || slices.ContainsFunc(values, readsField) {
 		return nil, false
 	}
 	return &pin{v.Fields[column.Index].Index, values}, term.Name == "="
+}
+
+// findable reports whether e is an axis whose dictionary finds every value that
+// equals one of its own. A numeric, for one, may come at any scale.
+func findable(v *spec.View, e *expr.Expr) bool {
+	return e.Op == expr.OpColumn && v.Fields[e.Index].Origin == spec.FromAxis &&
+		e.Type.Kind != expr.Numeric && measure.HasOneForm(e.Type)
 }
 
 func readsField(e *expr.Expr) bool { return len(fieldsOf(e)) > 0 }

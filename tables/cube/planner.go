@@ -3,6 +3,7 @@ package cube
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"straum/tables/cube/cells"
 )
@@ -45,7 +46,8 @@ type planner struct {
 	levels  []int64
 	// values counts the values of each axis.
 	values []int
-	shop   workshop
+	// shops has one for each goroutine that may work at once.
+	shops []workshop
 }
 
 // replan makes the tables anew from the finest one. It tries every level, with
@@ -92,8 +94,26 @@ func (p *planner) shedValues() {
 	}
 }
 
+// make returns a table of layout l. The workers share the source out by time.
 func (p *planner) make(source *table, l layout) table {
-	return table{layout: l, stack: cells.Stack(nil).Push(p.shop.project(source, &l), &p.shop.reducer)}
+	runs := make([]cells.Run, len(p.shops))
+	if source.equal(&l) || source.stack.Len() < len(p.shops)*batchCells {
+		runs[0] = p.shops[0].project(source, &l)
+	} else {
+		var workers sync.WaitGroup
+		from, segments := int64(beforeEveryBucket), source.stack[0].Segments
+		for i := range p.shops {
+			start, end := from, int64(beyondEveryBucket)
+			if i+1 < len(p.shops) {
+				end = source.chunkStart(segments[(i+1)*len(segments)/len(p.shops)].Keys[0].At(0))
+			}
+			workers.Go(func() { runs[i] = p.shops[i].projectRange(source, &l, start, end) })
+			from = end
+		}
+		workers.Wait()
+	}
+	reducer := &p.shops[0].reducer
+	return table{layout: l, stack: cells.Stack(nil).Push(reducer.Merge(runs...), reducer)}
 }
 
 // arrange orders axes for a table, of which the first few are pinned.
@@ -117,7 +137,7 @@ func (p *planner) tryRollup(l layout) {
 	if source.stack.Len() <= smallTable || source.buckets == l.buckets && len(source.axes) == len(l.axes) {
 		return
 	}
-	size := p.shop.estimate(source, &l)
+	size := p.shops[0].estimate(source, &l)
 	if l.values = p.natural.values; l.values {
 		if valued := smallestServing(p.tables, &l); p.valuesPay(valued, size) {
 			p.tables = append(p.tables, p.make(valued, l))
@@ -153,7 +173,7 @@ func (p *planner) grant(w *wish) {
 				least = min(least, float64(t.stack.Len())*p.share(&t.layout, w))
 			}
 		}
-		if float64(p.shop.estimate(source, &l))*p.share(&l, w)*leastWishedShrink <= least {
+		if float64(p.shops[0].estimate(source, &l))*p.share(&l, w)*leastWishedShrink <= least {
 			p.tables = append(p.tables, p.make(source, l))
 			p.tables[len(p.tables)-1].wish = w
 		}

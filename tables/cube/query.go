@@ -15,6 +15,8 @@ type Query struct {
 	// long as none of their dims holds a key twice. full applies every join. wary
 	// has no pins, which would pass over a row whose key could not be computed.
 	lean, full, wary *plan
+	// prejoined gives, by join, the query for the view with that join done.
+	prejoined []func() *Query
 }
 
 // Measure is one of the view's aggregates, as a Query wants it.

@@ -1,6 +1,7 @@
 package cube
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 
@@ -51,6 +52,7 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) bool {
 			w.start(p, p.replan)
 			return adopted
 		}
+		p.shops = make([]workshop, runtime.GOMAXPROCS(0))
 		p.replan()
 		w.tables = p.tables
 		return true
@@ -68,7 +70,7 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) bool {
 
 func (w *viewWriter) newPlanner(shop *workshop) *planner {
 	w.flush(shop)
-	p := &planner{tables: slices.Clone(w.tables), natural: w.natural, levels: w.timeline.levels}
+	p := &planner{tables: slices.Clone(w.tables), natural: w.natural, levels: w.timeline.levels, shops: make([]workshop, 1)}
 	for _, axis := range w.axes {
 		p.values = append(p.values, axis.Len())
 	}

@@ -4,7 +4,7 @@
 // Row changes are folded into a Delta. Store.Apply adds deltas to the views and
 // dims, and returns an immutable Snapshot that shares all it can with the last.
 // View.Scan reads a snapshot with no lock, from the smallest rollups that can
-// answer, and joins the dims as it goes: a change to a dim touches no cell.
+// answer, and joins the dims as it goes.
 package cube
 
 import (
@@ -44,11 +44,11 @@ type Snapshot struct {
 func NewStore(model *spec.Model) *Store {
 	s := &Store{model: model, rows: make([]int, len(model.Tables))}
 	s.background.due = make(chan struct{}, 1)
-	for _, def := range model.Views {
-		s.views = append(s.views, newViewWriter(def, model.Tables[def.Fact], &s.background))
-	}
 	for _, def := range model.Dims {
 		s.dims = append(s.dims, newDimWriter(def, model.Tables[def.Table]))
+	}
+	for _, def := range model.Views {
+		s.views = append(s.views, newViewWriter(def, model.Tables[def.Fact], s.dims, &s.background))
 	}
 	return s
 }
@@ -66,7 +66,19 @@ func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
 			s.rows[i] += t.rows
 		}
 	}
-	if err := s.applyAll(deltas, changes > largeDelta); err != nil {
+	large := changes > largeDelta
+	err := s.each(len(s.dims), large, func(i int, shop *workshop) error {
+		c := gather(deltas, shop, func(d *Delta) *gatherer { return &d.dims[i].gatherer })
+		return s.dims[i].apply(&c, &shop.reducer)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = s.each(len(s.views), large, func(i int, shop *workshop) error {
+		c := gather(deltas, shop, func(d *Delta) *gatherer { return &d.views[i].gatherer })
+		return s.views[i].apply(&c, shop)
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, d := range deltas {
@@ -75,39 +87,31 @@ func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
 	return s.snapshot(), nil
 }
 
-// applyAll updates each view and dim: in parallel if the change is large, in
-// scratch space that is then let go.
-func (s *Store) applyAll(deltas []*Delta, large bool) error {
-	parts := len(s.views) + len(s.dims)
+// each does n pieces of work: in parallel if they are large, in scratch space
+// that is then let go.
+func (s *Store) each(n int, large bool, work func(i int, shop *workshop) error) error {
 	if !large {
 		var err error
-		for i := range parts {
-			err = errors.Join(err, s.applyPart(i, deltas, &s.shop))
+		for i := range n {
+			err = errors.Join(err, work(i, &s.shop))
 		}
 		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range parts {
-		group.Go(func() error { return s.applyPart(i, deltas, new(workshop)) })
+	for i := range n {
+		group.Go(func() error { return work(i, new(workshop)) })
 	}
 	return group.Wait()
 }
 
-// applyPart updates the i'th of the views and then the dims.
-func (s *Store) applyPart(i int, deltas []*Delta, shop *workshop) error {
+// gather empties one part of each delta into a change.
+func gather(deltas []*Delta, shop *workshop, part func(*Delta) *gatherer) change {
 	var c change
-	if i < len(s.views) {
-		for _, d := range deltas {
-			d.views[i].moveTo(&c, &shop.reducer)
-		}
-		return s.views[i].apply(&c, shop)
-	}
-	i -= len(s.views)
 	for _, d := range deltas {
-		d.dims[i].moveTo(&c, &shop.reducer)
+		part(d).moveTo(&c, &shop.reducer)
 	}
-	return s.dims[i].apply(&c, &shop.reducer)
+	return c
 }
 
 func (s *Store) snapshot() *Snapshot {
@@ -121,7 +125,7 @@ func (s *Store) snapshot() *Snapshot {
 		snapshot.dims[i] = w.published
 	}
 	for i, w := range s.views {
-		snapshot.views[i] = View{viewState: w.published, def: w.def, dims: snapshot.dims}
+		snapshot.views[i] = View{w.published, snapshot.dims}
 	}
 	return snapshot
 }
@@ -195,7 +199,7 @@ func (s *Store) Bytes() (total int, largest string) {
 func (s *Store) Relabel(model *spec.Model) {
 	s.model = model
 	for i, w := range s.views {
-		w.def = model.Views[i]
+		w.relabel(model.Views[i])
 	}
 	for i, w := range s.dims {
 		w.def = model.Dims[i]

@@ -182,3 +182,39 @@ func TestChargeEndsAScan(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestInfiniteIntervalsDecideTheirSum(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT sum(took) s, avg(took) a, sum(DISTINCT took) d FROM sales`)
+	q := f.query("", nil, "s", "a", "d")
+	took := func(text string) row { return row{"took": f.parse(expr.Interval, text)} }
+	f.insert("sales", took("-1 day"))
+	f.insert("sales", took("infinity"))
+	f.expect(q, "infinity infinity infinity")
+	f.insert("sales", took("-infinity"))
+	f.expectFault(q, problem.DatetimeOverflow)
+	f.delete("sales", took("infinity"))
+	f.expect(q, "-infinity -infinity -infinity")
+	f.delete("sales", took("-infinity"))
+	f.expect(q, "-1 days -1 days -1 days")
+}
+
+func TestASweepLeavesEarlierSnapshotsAlone(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT kind, count(*) n FROM sales GROUP BY 1`)
+	for _, rows := range []int{20_000, recentCells} {
+		for i := range rows {
+			f.insert("sales", row{"kind": expr.NewString(fmt.Sprint(rows, i))})
+		}
+		f.apply()
+	}
+	earlier := f.apply()
+	runs := len(earlier.tables[0].stack)
+	// Rows that come and go within one change leave the cells as they were.
+	for i := range 20_000 {
+		passing := row{"kind": expr.NewString(fmt.Sprint("passing ", i))}
+		f.insert("sales", passing)
+		f.delete("sales", passing)
+	}
+	if swept := f.apply(); runs != 2 || len(swept.tables[0].stack) != 1 || len(earlier.tables[0].stack) != runs {
+		t.Errorf("%d runs became %d, and %d in the earlier snapshot", runs, len(swept.tables[0].stack), len(earlier.tables[0].stack))
+	}
+}

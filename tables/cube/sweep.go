@@ -70,8 +70,11 @@ func (c census) sweep() {
 }
 
 // sweep drops the empty cells of every table, and the values that no cell holds.
+// A prejoin shares the dictionaries, so it is made anew afterwards.
 func (w *viewWriter) sweep(shop *workshop) {
+	w.prejoin, w.changed = nil, true
 	w.flush(shop)
+	w.tables = slices.Clone(w.tables)
 	for i := range w.tables {
 		w.tables[i].stack = w.tables[i].stack.Compact(&shop.reducer)
 	}

@@ -19,6 +19,8 @@ const (
 	microsPerSecond    = 1_000_000
 	unixEpochSeconds   = expr.UnixEpoch / microsPerSecond
 	widestPeriodAtMost = 4 * 365 * secondsPerDay
+	// lastTimestampDay is 294276-12-31. Dates go on after timestamps end.
+	lastTimestampDay = 106_751_982
 	// levelFanOut is how much wider each level that Straum adds past a day is.
 	levelFanOut = 8
 )
@@ -71,7 +73,7 @@ func (t *timeline) bucketOf(v expr.Value, kind expr.Kind) int64 {
 		return nullBucket
 	case n == expr.NegativeInfinity:
 		return minusInfinity
-	case n == expr.PositiveInfinity:
+	case n == expr.PositiveInfinity, kind == expr.Date && n > lastTimestampDay:
 		return plusInfinity
 	case kind == expr.Date:
 		return floorDiv(n*secondsPerDay-unixEpochSeconds, t.seconds)

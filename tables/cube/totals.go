@@ -62,7 +62,8 @@ func (t *totals) add(p *plan, segment *cells.Segment, selected selection, slots 
 	}
 	for i := range segment.Lists {
 		lists := &segment.Lists[i]
-		if input := measure.InputOf(lists.ID); input < 0 || input < len(p.inputs) && p.inputs[input].needs.List(lists.ID) {
+		if input := measure.InputOf(lists.ID); input < 0 || input < len(p.inputs) && p.inputs[input].read &&
+			(p.inputs[input].needs.List(lists.ID) || lists.ID == measure.FaultsOf(input)) {
 			t.list(lists.ID).note(lists, selected, slots)
 			bytes += len(selected.places) * int(unsafe.Sizeof(listNote{}))
 		}

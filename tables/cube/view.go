@@ -15,13 +15,13 @@ import (
 // View is one view in a Snapshot. It is safe for concurrent use.
 type View struct {
 	*viewState
-	def  *spec.View
 	dims []*dim
 }
 
 // viewState is a view's cells. A cell's true amounts are those in any one table
 // plus those in recent.
 type viewState struct {
+	def      *spec.View
 	timeline timeline
 	// natural is the layout of changes: single buckets, and the axes in order.
 	natural layout
@@ -29,6 +29,9 @@ type viewState struct {
 	tables []table
 	recent table
 	demand *demand
+	// prejoined, unless nil, is the view with the join prejoinedJoin done.
+	prejoined     *viewState
+	prejoinedJoin int
 
 	axisValues, inputValues []*dict.Version
 	faultValues             *dict.Version
@@ -49,6 +52,7 @@ func (v *View) Scan(q *Query, scope Scope) (Groups, error) {
 			return Groups{}, faultOf(fault, v.def.Name)
 		}
 	}
+	v, q = v.bestFor(q)
 	s := newScan(v, v.planFor(q), scope)
 	var groups Groups
 	err := s.run(v.bucketRange(scope))
@@ -58,6 +62,17 @@ func (v *View) Scan(q *Query, scope Scope) (Groups, error) {
 	v.demand.note(&s.plan.shape, s.read-v.recent.stack.Len(), s.totals.slots, v.cells)
 	s.release()
 	return groups, err
+}
+
+// bestFor returns the view and the query with as many joins done as q allows.
+func (v *View) bestFor(q *Query) (*View, *Query) {
+	if v.prejoined == nil || v.failedKeys > 0 || slices.Contains(v.planFor(q).omitted, v.prejoinedJoin) {
+		return v, q
+	}
+	if prejoined := q.prejoined[v.prejoinedJoin](); prejoined != nil {
+		return (&View{v.prejoined, v.dims}).bestFor(prejoined)
+	}
+	return v, q
 }
 
 func (v *View) planFor(q *Query) *plan {
@@ -89,6 +104,7 @@ func (v *View) bucketRange(scope Scope) (from, to int64) {
 
 // Explain says which tables a scan would read, and how much of the time from each.
 func (v *View) Explain(q *Query, scope Scope) (string, error) {
+	v, q = v.bestFor(q)
 	s := newScan(v, v.planFor(q), scope)
 	defer s.release()
 	if err := s.choosePieces(v.bucketRange(scope)); err != nil {

@@ -22,9 +22,15 @@ const (
 
 // viewWriter keeps one view current.
 type viewWriter struct {
-	def *spec.View
 	viewState
 	published *viewState
+	// changed holds if published is out of date.
+	changed bool
+	// prejoin may be nil.
+	prejoin *prejoin
+
+	fact *spec.Table
+	dims []*dimWriter
 
 	name      string
 	axisNames []string
@@ -49,12 +55,12 @@ type viewWriter struct {
 	deletes int
 }
 
-func newViewWriter(def *spec.View, fact *spec.Table, b *background) *viewWriter {
+func newViewWriter(def *spec.View, fact *spec.Table, dims []*dimWriter, b *background) *viewWriter {
 	w := &viewWriter{
-		def: def, name: def.Name, background: b, needs: make([]measure.Needs, len(def.Inputs)),
+		fact: fact, dims: dims, name: def.Name, changed: true, background: b, needs: make([]measure.Needs, len(def.Inputs)),
 		axes: newDictionaries(len(def.Axes)), inputs: newDictionaries(len(def.Inputs)), faults: dict.New(),
 	}
-	w.timeline, w.natural.buckets, w.first = newTimeline(def.Time), 1, beforeEveryBucket
+	w.def, w.timeline, w.natural.buckets, w.first = def, newTimeline(def.Time), 1, beforeEveryBucket
 	w.horizon.Store(beforeEveryBucket)
 	w.demand = &demand{wake: b.wake}
 	if def.Time != nil {
@@ -75,21 +81,18 @@ func newViewWriter(def *spec.View, fact *spec.Table, b *background) *viewWriter 
 
 func (w *viewWriter) clear() {
 	w.tables, w.recent = []table{{layout: w.natural}}, table{layout: w.natural}
-	w.cells, w.rows, w.failedKeys, w.plannedCells, w.rebuild = 0, 0, 0, 0, nil
+	w.cells, w.rows, w.failedKeys, w.plannedCells, w.rebuild, w.prejoin = 0, 0, 0, 0, nil, nil
 	w.least, w.greatest, w.nonFinite = beyondEveryBucket, beforeEveryBucket, false
 }
 
-// apply adds a change, drops what has expired, and publishes the result.
+// apply follows the dims, adds a change, drops what has expired, and publishes
+// the result.
 func (w *viewWriter) apply(c *change, shop *workshop) error {
-	horizon := w.horizon.Load()
-	if c.empty() && horizon == w.first {
-		if w.maintain(false, shop) {
-			w.publish()
-		}
-		return nil
+	if err := w.regroup(shop); err != nil {
+		return err
 	}
 	if c.truncated {
-		w.deletes += int(w.rows)
+		w.deletes, w.changed = w.deletes+int(w.rows), true
 		w.clear()
 	}
 	wasEmpty := w.rows == 0
@@ -97,15 +100,16 @@ func (w *viewWriter) apply(c *change, shop *workshop) error {
 	if err := w.add(shop.reducer.Merge(c.runs...), shop); err != nil {
 		return err
 	}
-	if horizon != w.first {
-		if err := w.expire(horizon, shop); err != nil {
-			return err
-		}
+	if err := w.expire(shop); err != nil {
+		return err
 	}
-	w.maintain(wasEmpty, shop)
+	w.changed = w.maintain(wasEmpty, shop) || w.changed
 	// A rebuild's copy of the tables may hold codes that no current cell does.
-	if w.rebuild == nil && sweepPays(w.deletes, w.bytes(), w.axes, w.inputs, []*dict.Dictionary{w.faults}) {
+	if (w.changed || c.deletes > 0) && w.rebuild == nil && sweepPays(w.deletes, w.bytes(), w.axes, w.inputs, []*dict.Dictionary{w.faults}) {
 		w.sweep(new(workshop))
+	}
+	if err := w.tendPrejoin(shop); err != nil {
+		return err
 	}
 	w.publish()
 	return nil
@@ -113,12 +117,18 @@ func (w *viewWriter) apply(c *change, shop *workshop) error {
 
 // add adds a run in the natural layout.
 func (w *viewWriter) add(run cells.Run, shop *workshop) error {
+	if run.Len == 0 {
+		return nil
+	}
 	if err := w.account(&run); err != nil {
 		return err
 	}
-	w.recent.stack = append(slices.Clone(w.recent.stack), run).Compact(&shop.reducer)
+	w.recent.stack, w.changed = append(slices.Clone(w.recent.stack), run).Compact(&shop.reducer), true
 	if w.recent.stack.Len() >= recentCells || w.recent.stack.Bytes() >= recentBytes {
 		w.flush(shop)
+	}
+	if p := w.prejoin; p != nil {
+		return p.add(w.joined(&w.natural, everySpan(run), w.dims[p.dim].published, shop), shop)
 	}
 	return nil
 }
@@ -134,23 +144,44 @@ func (w *viewWriter) flush(shop *workshop) {
 	w.tables, w.recent.stack = shop.addToEach(w.tables, w.recent), nil
 }
 
-// expire removes the buckets before horizon.
-func (w *viewWriter) expire(horizon int64, shop *workshop) error {
+// expire removes the buckets before the horizon, if that has moved.
+func (w *viewWriter) expire(shop *workshop) error {
+	horizon := w.horizon.Load()
+	if horizon == w.first {
+		return nil
+	}
 	w.flush(shop)
 	before := w.rows
 	err := w.add(shop.opposite(&w.tables[0], &w.natural, beforeEveryBucket, horizon), shop)
 	w.flush(shop)
 	w.deletes += int(before - w.rows)
-	w.first, w.least = horizon, max(w.least, horizon)
+	w.first, w.least, w.changed = horizon, max(w.least, horizon), true
 	return err
 }
 
+// relabel takes a definition that differs only in its enums.
+func (w *viewWriter) relabel(def *spec.View) {
+	if w.def, w.changed = def, true; w.prejoin != nil {
+		w.prejoin.relabel(w.prejoin.joining.apply(def))
+	}
+}
+
+// publish brings published up to date.
 func (w *viewWriter) publish() {
-	w.usage.applied.Store(int64(w.cellBytes()))
+	bytes := 0
+	w.prejoined = nil
+	if p := w.prejoin; p != nil {
+		p.publish()
+		w.prejoined, w.prejoinedJoin, bytes = p.published, p.join, p.usage.bytes()+bytesOf(p.ownAxes())
+	}
+	if !w.changed && w.prejoined == w.published.prejoined {
+		return
+	}
+	w.usage.applied.Store(int64(bytes + w.cellBytes()))
 	state := w.viewState
 	state.axisValues, state.inputValues, state.faultValues = currentOf(w.axes), currentOf(w.inputs), w.faults.Current()
 	state.heldBytes = w.bytes()
-	w.published = &state
+	w.published, w.changed = &state, false
 }
 
 func (w *viewWriter) cellBytes() int {

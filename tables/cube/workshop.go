@@ -54,10 +54,20 @@ func (w *workshop) projectRange(src *table, dst *layout, from, to int64) cells.R
 			w.places = src.within(span.Segment, cells.Places(w.places[:0], span.From, span.To), from, to)
 			dst.appendKeys(w.batch.Keys, &src.layout, span.Segment, w.places)
 			w.batch.CopyAmounts(span.Segment, w.places, dst.keepsList)
-			if w.batch.Holds(batchCells) {
-				pile.Add(w.reducer.Reduce(&w.batch), &w.reducer)
-			}
+			w.spill(&pile)
 		}
 	}
+	return w.finish(&pile)
+}
+
+// spill packs the batch onto a pile if it is full.
+func (w *workshop) spill(pile *cells.Pile) {
+	if w.batch.Holds(batchCells) {
+		pile.Add(w.reducer.Reduce(&w.batch), &w.reducer)
+	}
+}
+
+// finish returns the sum of a pile and the batch.
+func (w *workshop) finish(pile *cells.Pile) cells.Run {
 	return w.reducer.Merge(append(pile.Take(), w.reducer.Reduce(&w.batch))...)
 }

@@ -74,6 +74,9 @@ func (f *Folder) sum(cell int, v expr.Value, sign int64) bool {
 	case f.kind.IsFloat():
 		return f.sumFloat(cell, v.Float(), sign)
 	case f.kind == expr.Interval:
+		if isInfinite(v) {
+			return false
+		}
 		// An interval's three fields take the places of three scales.
 		months, days, micros := v.Interval()
 		for field, n := range [...]int64{int64(months), int64(days), micros} {

@@ -2,14 +2,20 @@ package measure
 
 import (
 	"math/big"
+	"slices"
 
 	"straum/tables/expr"
+	"straum/tables/expr/calendar"
 	"straum/tables/problem"
 	"straum/tables/spec"
 )
 
 // intervalResult computes a sum or an average of intervals.
 func (t *Totals) intervalResult(f spec.Function) (expr.Value, error) {
+	if infinite := slices.DeleteFunc(slices.Clone(t.counted), func(c counted) bool { return !isInfinite(c.value) }); len(infinite) > 0 {
+		// There are at most two, and adding the opposite ones fails.
+		return operate("+", interval(infinite[0].value), interval(infinite[len(infinite)-1].value))
+	}
 	var fields [3]big.Int
 	for _, a := range t.lanes {
 		field := &fields[a.lane.scale()]
@@ -30,6 +36,11 @@ func (t *Totals) intervalResult(f spec.Function) (expr.Value, error) {
 		return sum, nil
 	}
 	return operate("/", interval(sum), float(float64(t.count)))
+}
+
+func isInfinite(v expr.Value) bool {
+	months, days, micros := v.Interval()
+	return calendar.Interval{Months: months, Days: days, Micros: micros}.Infinite() != 0
 }
 
 func interpolateIntervals(low, high expr.Value, proportion float64) (expr.Value, error) {

@@ -45,6 +45,7 @@ const (
 
 	valuesList = 1
 	rareList   = 2
+	faultsList = 3
 )
 
 // part says what a lane adds up.
@@ -72,6 +73,10 @@ func firstID(input int) cells.ID { return cells.ID(input+1) << inputShift }
 
 // InputOf returns the input to which a lane or list belongs, or -1 for Rows and Faults.
 func InputOf(id cells.ID) int { return int(id>>inputShift) - 1 }
+
+// FaultsOf returns the list of the errors that are one input's alone, as codes
+// in that input's dictionary.
+func FaultsOf(input int) cells.ID { return firstID(input) | faultsList }
 
 // IsValues reports whether a list is of all an input's values: the only part
 // of a cell that can be large, and that a rollup may leave out.
@@ -126,7 +131,7 @@ func (n Needs) List(id cells.ID) bool {
 	if IsValues(id) {
 		return n&NeedValues != 0
 	}
-	return n&NeedSum != 0
+	return lane(id) == rareList && n&NeedSum != 0
 }
 
 // HoldsCodes reports whether a list of an input of type t holds dictionary codes.

@@ -43,7 +43,8 @@ type window struct {
 func (s *Sum) Reset() {
 	clear(s.parts)
 	clear(s.windows)
-	s.parts, s.windows = s.parts[:0], s.windows[:0]
+	// A merge that its budget refused has left entries behind.
+	s.parts, s.windows, s.merger.entries = s.parts[:0], s.windows[:0], s.merger.entries[:0]
 }
 
 // Limit has merges take their scratch space from a budget.

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"errors"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -63,5 +64,38 @@ func TestSumAgreesWithAMap(t *testing.T) {
 				t.Fatalf("seed %d: rank %d of %d is %d, want %d", seed, rank, len(ranked), got, ranked[rank])
 			}
 		}
+	}
+}
+
+// allowance is a Budget that agrees so many times.
+type allowance int
+
+func (a *allowance) Reserve(int) error {
+	if *a--; *a < 0 {
+		return errors.New("spent")
+	}
+	return nil
+}
+
+func TestARefusedMergeLeavesNothingBehind(t *testing.T) {
+	list := func(value int64) Encoded {
+		var merger Merger
+		merger.Add(value, 1)
+		return merger.Append(nil)
+	}
+	var sum Sum
+	once := allowance(1)
+	sum.Limit(&once)
+	sum.Add(list(1))
+	sum.Add(list(2))
+	if _, err := sum.Merged(); err == nil {
+		t.Fatal("the merge must pass its budget")
+	}
+	sum.Reset()
+	sum.Limit(nil)
+	sum.Add(list(3))
+	sum.Add(list(4))
+	if merged, err := sum.Merged(); err != nil || merged.Len() != 2 || merged.Value(0) != 3 {
+		t.Errorf("got %d values from %d, %v; want 3 and 4", merged.Len(), merged.Value(0), err)
 	}
 }

@@ -1,0 +1,207 @@
+package cube
+
+import (
+	"iter"
+	"slices"
+
+	"straum/tables/cube/cells"
+	"straum/tables/cube/dict"
+	"straum/tables/expr"
+	"straum/tables/spec"
+)
+
+// leastPrejoinKeys is how many values a join's key must have for the join to be
+// kept done. Below it, joining at each scan takes well under a millisecond.
+const leastPrejoinKeys = 4096
+
+// mostPrejoinRows is how many times a prejoin may repeat a cell.
+const mostPrejoinRows = 32
+
+// prejoin is a view's cells with one join already done: a second view, whose
+// axes are the dim's columns in place of the join's key. They have far fewer
+// values, so its rollups are small where the view's own cannot be.
+//
+// It is kept only for the axis by which the view's cells are searched, so that a
+// change to one dim row finds and moves just that key's cells.
+type prejoin struct {
+	*viewWriter
+	joining
+}
+
+// tendPrejoin makes a prejoin if one has come to pay, and drops one that cannot go on.
+func (w *viewWriter) tendPrejoin(shop *workshop) error {
+	finest := &w.tables[0]
+	searched := finest.chunkBits > 0 && w.axes[finest.axes[0]].Len() >= leastPrejoinKeys
+	if p := w.prejoin; p != nil && (!searched || p.axis != finest.axes[0] || sweepPays(p.deletes, p.bytes(), p.ownAxes())) {
+		w.prejoin = nil
+	}
+	if w.prejoin == nil && searched {
+		if err := w.startPrejoin(finest.axes[0]); err != nil {
+			return err
+		}
+	}
+	if p := w.prejoin; p != nil {
+		p.changed = p.maintain(p.plannedCells == 0, shop) || p.changed
+		return p.tendPrejoin(shop)
+	}
+	return nil
+}
+
+func (w *viewWriter) startPrejoin(axis int) error {
+	for join := range w.def.Joins {
+		j, ok := newJoining(w.def, join)
+		if !ok || j.axis != axis || j.multiplies(w.dims[j.dim].published) {
+			continue
+		}
+		p, shop := &prejoin{newViewWriter(j.apply(w.def), w.fact, w.dims, w.background), j}, new(workshop)
+		p.inputs, p.faults = w.inputs, w.faults
+		for i, d := range w.axes {
+			if i != axis {
+				p.axes[i] = d
+			}
+		}
+		w.flush(shop)
+		w.prejoin, w.changed = p, true
+		return p.add(w.joined(&w.tables[0].layout, everySpan(w.tables[0].stack...), w.dims[j.dim].published, shop), shop)
+	}
+	return nil
+}
+
+// multiplies reports whether joining a dim could make far too many cells.
+func (j *joining) multiplies(d *dim) bool {
+	return d.mostRows > mostPrejoinRows && (j.kind == spec.InnerJoin || j.kind == spec.LeftJoin)
+}
+
+// ownAxes returns the dictionaries that p does not share with its view.
+func (p *prejoin) ownAxes() []*dict.Dictionary {
+	return append([]*dict.Dictionary{p.axes[p.axis]}, p.axes[p.firstExtra:]...)
+}
+
+// regroup moves the cells whose dim rows have just changed. It must come before
+// the view takes any change that is joined to the new rows.
+func (w *viewWriter) regroup(shop *workshop) error {
+	p := w.prejoin
+	if p == nil {
+		return nil
+	}
+	if err := p.regroup(shop); err != nil {
+		return err
+	}
+	d := w.dims[p.dim]
+	codes := w.codesOf(p.axis, d.changedKeys)
+	// One search costs about as much as joining this many cells anew.
+	const searchCost = 4
+	chunks := min((w.greatest-w.least)>>searchChunkBits+1, int64(w.cells))
+	if d.replaced || p.multiplies(d.published) || int64(len(codes))*chunks*searchCost > int64(w.cells) {
+		w.prejoin, w.changed = nil, true
+		return nil
+	}
+	if len(codes) == 0 {
+		return nil
+	}
+	var runs []cells.Run
+	for _, t := range []*table{&w.tables[0], &w.recent} {
+		spans := slices.Collect(t.spansWith(p.axis, codes))
+		shop.batch.Negate = true
+		runs = append(runs, w.joined(&t.layout, slices.Values(spans), d.previous, shop))
+		shop.batch.Negate = false
+		runs = append(runs, w.joined(&t.layout, slices.Values(spans), d.published, shop))
+	}
+	p.deletes += len(codes)
+	return p.add(shop.reducer.Merge(runs...), shop)
+}
+
+// codesOf returns the codes, ascending, of those of the values that an axis holds.
+func (w *viewWriter) codesOf(axis int, values []expr.Value) []int64 {
+	var codes []int64
+	for _, v := range values {
+		if code, found := w.axes[axis].Current().Find(v); found && code != dict.Null {
+			codes = append(codes, code)
+		}
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
+}
+
+// joined returns some of the view's cells as they are in its prejoin, given a
+// version of the dim.
+func (w *viewWriter) joined(src *layout, spans iter.Seq[cells.Span], d *dim, shop *workshop) cells.Run {
+	p, keys := w.prejoin, w.axes[w.prejoin.axis].Current()
+	var pile cells.Pile
+	var matches [][]uint32
+	shop.batch.Reset(p.natural.keyWidth())
+	for span := range spans {
+		shop.places, matches = shop.places[:0], matches[:0]
+		for cell := span.From; cell < span.To; cell++ {
+			for row := range d.matches(keys.Value(span.Keys[src.column(p.axis)].At(cell)), p.kind) {
+				shop.places, matches = append(shop.places, int32(cell)), append(matches, row)
+			}
+		}
+		first := shop.batch.Len()
+		w.natural.appendKeys(shop.batch.Keys, src, span.Segment, shop.places)
+		p.putColumns(shop.batch.Keys[1:], first, matches, d)
+		shop.batch.CopyAmounts(span.Segment, shop.places, nil)
+		shop.spill(&pile)
+	}
+	return shop.finish(&pile)
+}
+
+// putColumns gives the cells from first on the axes that their dim rows have.
+func (p *prejoin) putColumns(axes [][]int64, first int, rows [][]uint32, d *dim) {
+	clear(axes[p.axis][first:])
+	for i, column := range p.columns {
+		axis := p.axisOf(i)
+		axes[axis] = axes[axis][:first]
+		for _, row := range rows {
+			axes[axis] = append(axes[axis], p.axes[axis].Code(d.value(row, column)))
+		}
+	}
+}
+
+func everySpan(runs ...cells.Run) iter.Seq[cells.Span] {
+	return func(yield func(cells.Span) bool) {
+		for _, run := range runs {
+			for _, segment := range run.Segments {
+				if !yield(cells.Span{Segment: segment, To: segment.Len}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// spansWith yields the cells in which an axis has one of the codes, which are
+// ascending. It searches the table if it can, and else reads all of it.
+func (t *table) spansWith(axis int, codes []int64) iter.Seq[cells.Span] {
+	return func(yield func(cells.Span) bool) {
+		if t.chunkBits > 0 && t.axes[0] == axis {
+			for i := range t.stack {
+				if !searchSpans(&t.stack[i], codes, yield) {
+					return
+				}
+			}
+			return
+		}
+		for span := range everySpan(t.stack...) {
+			for cell := range span.Len {
+				_, wanted := slices.BinarySearch(codes, span.Keys[t.column(axis)].At(cell))
+				if wanted && !yield(cells.Span{Segment: span.Segment, From: cell, To: cell + 1}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func searchSpans(run *cells.Run, codes []int64, yield func(cells.Span) bool) bool {
+	for chunk, more := run.Next(beforeEveryBucket); more; chunk, more = run.Next(chunk + 1) {
+		for _, code := range codes {
+			for span := range run.Between([]int64{chunk, code}, []int64{chunk, code}) {
+				if !yield(span) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"straum/ingest/catalog"
@@ -65,6 +66,8 @@ type applier struct {
 	watch   *watch.Watch
 	out     *outbox
 	maxRows int
+	stream  *stream
+	changes *atomic.Int64
 
 	// xid and rows belong to the open transaction.
 	xid  uint32
@@ -76,8 +79,12 @@ type applier struct {
 	posted, expired time.Time
 }
 
-func newApplier(store *cube.Store, w *watch.Watch, out *outbox, maxRows int) *applier {
-	return &applier{store: store, delta: store.NewDelta(), model: w.Catalog().Model, watch: w, out: out, maxRows: maxRows, next: out.peek()}
+func newApplier(s *session, w *watch.Watch, out *outbox) *applier {
+	store := s.store.Load()
+	return &applier{
+		store: store, delta: store.NewDelta(), model: w.Catalog().Model, watch: w, out: out, next: out.peek(),
+		maxRows: s.options.MaxTransactionRows, stream: s.stream.Load(), changes: &s.changes,
+	}
 }
 
 // Catalog brings the store up to the labels of the Catalog that it returns, since
@@ -119,12 +126,13 @@ func (a *applier) Truncate(table int) { a.delta.Truncate(table) }
 
 func (a *applier) Commit(at time.Time) {
 	a.next.committed, a.next.xids = at, append(a.next.xids, a.xid)
+	a.changes.Add(int64(a.rows))
 }
 
 func (a *applier) Reached(position tables.LSN, more bool) (err error) {
 	a.next.position = max(a.next.position, position)
-	now := time.Now()
-	if more && now.Sub(a.posted) < batchTime {
+	now, trail := time.Now(), a.stream.trail.Load()
+	if more && trail == nil && now.Sub(a.posted) < batchTime {
 		return nil
 	}
 	a.tend(now)
@@ -132,6 +140,9 @@ func (a *applier) Reached(position tables.LSN, more bool) (err error) {
 		if a.next.snapshot, err = a.store.Apply(a.delta); err != nil {
 			return fmt.Errorf("applying the changes up to %s: %w", position, err)
 		}
+	}
+	if trail != nil {
+		trail.note(a.next)
 	}
 	a.out.post(a.next)
 	a.next.xids, a.due, a.posted = a.next.xids[:0], false, time.Now()

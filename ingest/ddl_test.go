@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"straum/e2e/pgtest"
 	"straum/ingest/localpg"
 	"straum/tables"
 )
@@ -26,6 +27,10 @@ func TestHarmlessChangesCauseNoLoad(t *testing.T) {
 				`ALTER TABLE t ALTER COLUMN n SET NOT NULL, ALTER COLUMN n SET DEFAULT 0`,
 				`ANALYZE t`,
 				`VACUUM FULL t`,
+				`CREATE INDEX by_id ON t (id)`,
+				`CLUSTER t USING by_id`,
+				`CREATE SCHEMA aside; ALTER TABLE t SET SCHEMA aside; UPDATE aside.t SET n = 4 WHERE id = 4; ALTER TABLE aside.t SET SCHEMA public`,
+				`ALTER ROLE {role} SET TimeZone = 'Asia/Kathmandu'`,
 				`VACUUM FULL pg_class, pg_attribute`,
 				`ALTER TYPE mood ADD VALUE 'calm' BEFORE 'glad'`,
 				`UPDATE t SET kind = 'calm' WHERE id < 12`,
@@ -57,6 +62,7 @@ func TestSilentChangesEndInRightAnswersOrNone(t *testing.T) {
 		{"rewrite with USING", plain, `ALTER TABLE t ALTER n TYPE int USING n * 2`, "was rewritten", ""},
 		{"rewrite among updates", partitioned, write + `ALTER TABLE t ALTER n TYPE int USING n * 2`, "was rewritten", ""},
 		{"new type", plain, `ALTER TABLE t ALTER n TYPE bigint`, "changed its type", ""},
+		{"new type with no rewrite", plain, `CREATE DOMAIN whole AS int; ALTER TABLE t ALTER n TYPE whole`, "changed its type", ""},
 		{"column dropped and added", plain, `ALTER TABLE t DROP n; ALTER TABLE t ADD n int`, "column n of public.t", ""},
 		{"column names swapped", plain, swapNames, "column n of public.t", ""},
 		{"column names swapped and back", plain, swapNames + write + swapNames, "were renamed", ""},
@@ -74,6 +80,10 @@ func TestSilentChangesEndInRightAnswersOrNone(t *testing.T) {
 		{"partition emptied as it is published", partitioned, newLeaf + publishLeaf + `DELETE FROM top`, "", ""},
 		{"identity away", plain, `ALTER TABLE t REPLICA IDENTITY DEFAULT`, "REPLICA IDENTITY FULL", "plan"},
 		{"identity away and back", plain, `ALTER TABLE t REPLICA IDENTITY DEFAULT;` + write + `ALTER TABLE t REPLICA IDENTITY FULL`, "was not FULL", ""},
+		{"identity of a leaf away", partitioned, `ALTER TABLE low REPLICA IDENTITY NOTHING`, "REPLICA IDENTITY FULL", "plan"},
+		{"published through the root", partitioned, `ALTER PUBLICATION straum SET (publish_via_partition_root = true); TRUNCATE low`, "",
+			`ALTER PUBLICATION straum SET (publish_via_partition_root = false)`},
+		{"published through the schema", plain, `ALTER PUBLICATION straum SET TABLES IN SCHEMA public`, "taken out", `ALTER PUBLICATION straum SET TABLE t`},
 		{"inheritance child", plain, `CREATE TABLE child () INHERITS (t)`, "inheritance children", `DROP TABLE child`},
 		{"row security", plain, `ALTER TABLE t ENABLE ROW LEVEL SECURITY`, "row security", `ALTER TABLE t DISABLE ROW LEVEL SECURITY`},
 		{"unpublished and back", plain, `ALTER PUBLICATION straum DROP TABLE t;` + write + `ALTER PUBLICATION straum ADD TABLE t`, "taken out", ""},
@@ -141,4 +151,95 @@ func TestPartitionAndParentInOneSpec(t *testing.T) {
 		r.exec(write + `UPDATE t SET m = 3 WHERE id > 15; UPDATE t SET id = 50 WHERE id = 1`)
 		r.agree(1)
 	})
+}
+
+func TestPartitionThatComesAndGoesBetweenTwoChecks(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, partitioned+`CREATE TABLE top (LIKE t); INSERT INTO top VALUES (100, 0, 'sad', 5, 5)`, byKind).start()
+		r.exec(`ALTER TABLE top REPLICA IDENTITY FULL; ALTER PUBLICATION straum ADD TABLE top;
+			ALTER TABLE t ATTACH PARTITION top FOR VALUES FROM (100) TO (200); UPDATE t SET n = n + 1; ALTER TABLE t DETACH PARTITION top`)
+		r.agree(1)
+		if _, err := r.admin.Exec(t.Context(), `ALTER TABLE low SET UNLOGGED`); err == nil {
+			t.Fatal("a leaf could be made unlogged, and lose its writes")
+		}
+	})
+}
+
+// PostgreSQL sends only what the writer does after the publishing.
+func TestWriterThatIsOpenAsAPartitionIsPublished(t *testing.T) {
+	const (
+		publish = `GRANT SELECT ON top TO {role}; ALTER PUBLICATION straum ADD TABLE top;`
+		insert  = `INSERT INTO top VALUES (100, 0, 'sad', 5, 5);`
+	)
+	alone(t, nil, func(t *testing.T, s *localpg.Server) {
+		for _, early := range []bool{true, false} {
+			r := newRig(t, s, partitioned, byKind).start()
+			r.exec(`CREATE TABLE top PARTITION OF t FOR VALUES FROM (100) TO (200); ALTER TABLE top REPLICA IDENTITY FULL`)
+			r.agree(1) // The next check is now a poll away.
+			writer := pgtest.Connect(t, r.adminDSN)
+			if early {
+				pgtest.Exec(t, writer, `BEGIN;`+insert)
+			}
+			r.exec(publish)
+			if !early {
+				pgtest.Exec(t, writer, `BEGIN;`+insert)
+				r.agree(1)
+			}
+			_, _ = r.fresh() // It fails if a check came between the early insert and the publishing.
+			pgtest.Exec(t, writer, insert+`COMMIT`)
+			if !early {
+				r.agree(1)
+				continue
+			}
+			if state, err := r.fresh(); err == nil {
+				r.compare(state)
+			}
+			r.awaitStarts(2)
+			r.agree(2)
+		}
+	})
+}
+
+func TestGeneratedColumnInASpec(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, plain+`ALTER TABLE t ADD twice int GENERATED ALWAYS AS (n * 2) STORED`, `CREATE VIEW v AS SELECT sum(twice) AS total FROM t`)
+		if s.Version < 18 {
+			r.plan()
+			r.launch()
+			r.awaitFailure("a generated column that PostgreSQL does not replicate")
+			return
+		}
+		r.start().exec(write)
+		r.agree(1)
+		r.exec(`ALTER TABLE t ALTER twice SET EXPRESSION AS (n * 3)`)
+		r.awaitFailure("was rewritten")
+		r.awaitStarts(2)
+		r.agree(2)
+	})
+}
+
+func TestChangeOfTheTimeZone(t *testing.T) {
+	const (
+		schema = `CREATE TABLE t AS SELECT timestamptz '2024-01-01 23:30Z' AS at`
+		byDay  = `CREATE VIEW v AS SELECT at::date AS day, count(*) AS rows FROM t GROUP BY 1`
+	)
+	for name, target := range map[string]string{"database": `DATABASE {database}`, "role": `ROLE {role}`, "server": `SYSTEM`} {
+		t.Run(name, func(t *testing.T) {
+			alone(t, nil, func(t *testing.T, s *localpg.Server) {
+				r := newRig(t, s, schema, byDay).start()
+				alter := func(change string) {
+					r.exec(`ALTER ` + strings.ReplaceAll(target, "{database}", r.admin.Config().Database) + change)
+					r.exec(`SELECT pg_reload_conf()`)
+				}
+				alter(` SET timezone = 'etc/utc'`)
+				r.agree(1)
+				alter(` SET timezone = 'Europe/Oslo'`)
+				r.awaitFailure("time zone was changed")
+				r.awaitFailure("spec.sql:1:")
+				alter(` RESET timezone`)
+				r.awaitStarts(2)
+				r.agree(2)
+			})
+		})
+	}
 }

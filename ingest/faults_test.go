@@ -1,7 +1,6 @@
 package ingest_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,48 +116,55 @@ func TestNeverASynchronousStandby(t *testing.T) {
 	})
 }
 
-// stallLoad returns a rig whose load has its snapshot and has locked the partition
-// low, and waits for high until the returned SQL runner commits.
-func stallLoad(t *testing.T, s *localpg.Server) (r *rig, holder func(sql string)) {
-	t.Helper()
-	r = newRig(t, s, partitioned, byKind)
-	r.plan()
-	conn := pgtest.Connect(t, r.adminDSN)
-	holder = func(sql string) { pgtest.Exec(t, conn, sql) }
-
-	// The slot waits for the first writer and then for the second, and for no third.
-	// So the lock, which takes a transaction ID, comes too late to hold the slot up.
-	first, second := pgtest.Connect(t, r.adminDSN), pgtest.Connect(t, r.adminDSN)
-	waitsFor := func(pid uint32) { r.awaitWarning(fmt.Sprintf("process %d to", pid)) }
-	pgtest.Exec(t, first, `BEGIN; SELECT pg_current_xact_id()`)
-	r.launch()
-	waitsFor(first.PgConn().PID())
-	pgtest.Exec(t, second, `BEGIN; SELECT pg_current_xact_id()`)
-	pgtest.Exec(t, first, `COMMIT`)
-	waitsFor(second.PgConn().PID())
-	holder(`BEGIN; LOCK TABLE high`)
-	pgtest.Exec(t, second, `COMMIT`)
-	waitsFor(conn.PgConn().PID())
-	return r, holder
-}
-
-func TestLoadGivesWay(t *testing.T) {
-	alone(t, nil, func(t *testing.T, s *localpg.Server) {
-		r, holder := stallLoad(t, s)
-		r.exec(`SET lock_timeout = '20s'; CREATE INDEX ON low (n); LOCK TABLE low`)
-		r.awaitFailure("the load gave way to process " + r.text(`SELECT pg_backend_pid()`))
-		holder(`COMMIT`)
-		r.awaitStarts(1)
-		r.agree(1)
+func TestSlotLostWhileFollowing(t *testing.T) {
+	alone(t, map[string]string{"max_slot_wal_keep_size": "1MB"}, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, plain, byKind).start()
+		open := pgtest.Connect(t, r.adminDSN)
+		pgtest.Exec(t, open, `BEGIN;`+write) // It keeps the slot from moving.
+		r.fillSegments(3)
+		r.exec(`CHECKPOINT`)
+		r.await("a failure", func(s tables.Status) bool { return s.Failures > 0 })
+		pgtest.Exec(t, open, `COMMIT`)
+		r.awaitStarts(2)
+		r.agree(2)
 	})
 }
 
-func TestTruncateBetweenSnapshotAndLock(t *testing.T) {
+func (r *rig) fillSegments(count int) {
+	for range count {
+		r.exec(`SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal()`)
+	}
+}
+
+func TestPreparedTransactions(t *testing.T) {
 	alone(t, nil, func(t *testing.T, s *localpg.Server) {
-		r, holder := stallLoad(t, s)
-		holder(`TRUNCATE high; INSERT INTO high (id, n) VALUES (10, 1); COMMIT`)
-		r.awaitFailure("public.high was altered, truncated or replaced as the load began")
+		r := newRig(t, s, plain, byKind)
+		r.plan()
+		const prepare = `BEGIN;` + write + `PREPARE TRANSACTION 'p'`
+		r.exec(prepare)
+		r.launch()
+		r.awaitWarning("waiting for a prepared transaction")
+		r.exec(`COMMIT PREPARED 'p'`)
 		r.awaitStarts(1)
+		for _, end := range []string{`ROLLBACK`, `COMMIT`} {
+			r.exec(prepare)
+			r.agree(1)
+			r.exec(end + ` PREPARED 'p'`)
+			r.agree(1)
+		}
+	})
+}
+
+func TestDamageThatTakesAwayARowNeverAddedStartsOver(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, `CREATE TABLE t (name text)`, `CREATE VIEW v AS SELECT name, count(*) AS rows FROM t GROUP BY 1`)
+		cable := r.plug()
+		r.start().exec(`INSERT INTO t VALUES ('the right name')`)
 		r.agree(1)
+		cable.Garble("the right name", "the wrong name")
+		r.exec(`DELETE FROM t`)
+		r.awaitFailure("the removal of a row that it does not hold")
+		r.awaitStarts(2)
+		r.agree(2)
 	})
 }

@@ -71,6 +71,13 @@ type Follower struct {
 	served atomic.Pointer[served]
 	// demand tells the publisher that an ask is waiting.
 	demand signal
+	// frozen keeps the state that is served from moving on.
+	frozen atomic.Bool
+	// beside is the Follower that this one is to replace, and shares its memory with.
+	beside atomic.Pointer[Follower]
+	// stream is that of the session that is following, or of the last that did.
+	stream  atomic.Pointer[stream]
+	changes atomic.Int64
 
 	mu     sync.Mutex
 	record record
@@ -93,6 +100,11 @@ func NewFollower(s *spec.Spec, o Options) (*Follower, error) {
 // Run follows until ctx ends, and then returns nil. After any failure it waits and
 // starts over.
 func (f *Follower) Run(ctx context.Context) error {
+	f.keepFollowing(ctx)
+	return nil
+}
+
+func (f *Follower) keepFollowing(ctx context.Context) {
 	defer f.withdraw("stopping", 0)
 	var backoff limits.Backoff
 	for ctx.Err() == nil {
@@ -115,7 +127,6 @@ func (f *Follower) Run(ctx context.Context) error {
 		case <-time.After(wait):
 		}
 	}
-	return nil
 }
 
 func (f *Follower) fail(err error) {
@@ -123,9 +134,10 @@ func (f *Follower) fail(err error) {
 	why := oneLine(problems)
 	f.note(func(r *record) {
 		r.failures++
-		r.lastFailure, r.retained, r.load, r.warnings = why, 0, nil, nil
+		r.lastFailure, r.retained, r.load, r.warnings, r.unpublished = why, 0, nil, nil, nil
 	})
 	f.withdraw(why, f.options.ServeStale)
+	f.note(func(r *record) { r.bytes = 0 })
 	for _, p := range problems {
 		f.options.Log.Error(p.Error())
 	}

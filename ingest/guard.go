@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"straum/ingest/watch"
 	"straum/limits"
 )
@@ -15,24 +17,36 @@ const (
 	streamGuardInterval = 250 * time.Millisecond
 )
 
-// guardLoad fails if the load blocks anyone or passes a limit, until done is closed.
-func (s *session) guardLoad(ctx context.Context, done <-chan struct{}) error {
-	_, sender := s.reader.Slot()
-	ours := append(s.loader.PIDs(), sender)
-	for tick := time.Tick(loadGuardInterval); ; {
-		select {
-		case <-done:
-			return nil
-		case <-tick:
+// guarded does work that holds locks, and ends it at the first check that fails.
+func guarded(ctx context.Context, check, work func(context.Context) error) error {
+	done := make(chan struct{})
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(done)
+		return work(ctx)
+	})
+	group.Go(func() error {
+		for tick := time.Tick(loadGuardInterval); ; {
+			select {
+			case <-done:
+				return nil
+			case <-tick:
+			}
+			if err := check(ctx); err != nil && !errors.Is(err, watch.ErrBusy) {
+				return err
+			}
 		}
-		err := s.checkLimits(ctx)
-		if err == nil {
-			err = s.giveWay(ctx, ours)
-		}
-		if err != nil && !errors.Is(err, watch.ErrBusy) {
-			return err
-		}
+	})
+	return group.Wait()
+}
+
+// guardLoad fails if the load blocks anyone or passes a limit.
+func (s *session) guardLoad(ctx context.Context) error {
+	if err := s.checkLimits(ctx); err != nil {
+		return err
 	}
+	_, sender := s.reader.Slot()
+	return s.giveWay(ctx, append(s.loader.PIDs(), sender))
 }
 
 // giveWay fails if anyone waits for the load: the application's writes would queue
@@ -107,23 +121,4 @@ func (s *session) checkLimits(ctx context.Context) error {
 			limits.Size(health.Retained), limits.Size(s.options.MaxRetainedWAL))
 	}
 	return s.checkMemory()
-}
-
-// checkMemory counts the session's views, and a stale state served beside them.
-func (s *session) checkMemory() error {
-	store := s.store.Load()
-	if store == nil {
-		return nil
-	}
-	bytes, largest := store.Bytes()
-	if current := s.served.Load(); current.whyNot == "" {
-		s.note(func(r *record) { r.bytes = bytes })
-	} else {
-		bytes += current.bytes
-	}
-	if int64(bytes) > s.options.MaxMemory {
-		return fmt.Errorf("the views hold %s, past the limit of %s, and the largest is %s; give it fewer keys, wider buckets or a keep, or raise --max-memory",
-			limits.Size(bytes), limits.Size(s.options.MaxMemory), largest)
-	}
-	return nil
 }

@@ -3,73 +3,31 @@ package ingest_test
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
-	"io"
-	"net"
 	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"straum/e2e/pgtest"
+	"straum/ingest/connect"
 	"straum/ingest/localpg"
+	"straum/tables"
 )
 
-// cable relays connections to a server. Cutting it silences those made so far.
-type cable struct {
-	port int
-	cuts atomic.Int32
-}
-
-func newCable(t *testing.T, s *localpg.Server) *cable {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	c := &cable{port: listener.Addr().(*net.TCPAddr).Port}
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			far, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", s.Port))
-			if err != nil {
-				near.Close()
-				continue
-			}
-			go c.relay(near, far, c.cuts.Load())
-			go c.relay(far, near, c.cuts.Load())
-		}
-	}()
-	return c
-}
-
-func (c *cable) relay(dst, src net.Conn, cuts int32) {
-	defer dst.Close()
-	for buffer := make([]byte, 1<<16); ; {
-		n, err := src.Read(buffer)
-		if c.cuts.Load() != cuts {
-			_, _ = io.Copy(io.Discard, src)
-			return
-		}
-		if _, failed := dst.Write(buffer[:n]); err != nil || failed != nil {
-			return
-		}
-	}
+// plug has the Follower connect through a cable.
+func (r *rig) plug() *pgtest.Cable {
+	cable := pgtest.NewCable(r.TB, r.server)
+	dsn := cable.DSN(r.server, r.dsn())
+	r.options.DSN = func() (string, error) { return dsn, nil }
+	return cable
 }
 
 func TestSilentNetwork(t *testing.T) {
 	t.Parallel()
-	s := pgtest.Shared(t)
-	r, c := newRig(t, s, plain, byKind), newCable(t, s)
-	r.options.DSN = func() (string, error) {
-		return strings.Replace(r.dsn(), fmt.Sprintf(":%d/", s.Port), fmt.Sprintf(":%d/", c.port), 1), nil
-	}
+	r := newRig(t, pgtest.Shared(t), plain, byKind)
+	cable := r.plug()
 	r.start()
-	c.cuts.Add(1)
+	cable.Cut()
 	cut := time.Now()
 	r.exec(write)
 	for state, err := r.Current(); err == nil; state, err = r.Current() {
@@ -113,4 +71,47 @@ func TestOverVerifiedTLS(t *testing.T) {
 		r.exec(write)
 		r.agree(1)
 	})
+}
+
+// The other server stands for a promoted standby that lacks the last commits.
+func TestAnotherServerBehindTheSameAddress(t *testing.T) {
+	alone(t, nil, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, plain, byKind)
+		database, other := r.admin.Config().Database, *r
+		other.server = pgtest.Shared(t)
+		pgtest.Exec(t, pgtest.Connect(t, other.server.DSN("postgres")), `CREATE DATABASE `+database)
+		other.admin = pgtest.Connect(t, other.server.DSN(database))
+		other.exec(plain)
+		other.plan()
+
+		cable := r.plug()
+		r.start().exec(write)
+		r.agree(1)
+		// Only the first connection, which watches, still reaches the old server.
+		cable.Route(s, other.server)
+		r.exec(`SELECT pg_cancel_backend(pid) FROM pg_stat_replication WHERE usename = '{role}'`)
+		r.await("the two servers to be noticed", func(s tables.Status) bool { return s.Failures > 1 })
+		r.admin = other.admin
+		r.await("the new server", func(s tables.Status) bool { return s.Starts > 1 && s.WhyNot == "" })
+		r.agree(2)
+	})
+}
+
+func TestServerWillNoticeThatStraumsMachineIsGone(t *testing.T) {
+	t.Parallel()
+	dsn, err := connect.Parse(pgtest.Database(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, err := dsn.Open(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer connect.Close(conn)
+	var seconds int
+	err = conn.QueryRow(t.Context(), `SELECT current_setting('tcp_keepalives_idle')::int
+		+ current_setting('tcp_keepalives_interval')::int * current_setting('tcp_keepalives_count')::int`).Scan(&seconds)
+	if err != nil || seconds != 60 {
+		t.Fatalf("after %d s: %v", seconds, err)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"straum/ingest/watch"
 	"straum/limits"
 	"straum/tables"
+	"straum/tables/cube"
 )
 
 const (
@@ -51,6 +52,8 @@ type publisher struct {
 	urgent bool
 	// warned is the Catalog whose warnings the status has.
 	warned *catalog.Catalog
+	// published is that of the last candidate that a check covered.
+	published *cube.Snapshot
 }
 
 func newPublisher(s *session, w *watch.Watch, out *outbox, start mark) *publisher {
@@ -126,12 +129,15 @@ func (p *publisher) publish(c candidate, checked time.Time) {
 	}
 	if current := p.watch.Catalog(); current != p.warned {
 		p.warned = current
-		p.warn(setup.Warnings(current))
+		p.warnOfPartitions(setup.Unpublished(current))
 	}
 	if !p.started {
 		p.started = true
 		p.note(func(r *record) { r.starts, r.load = r.starts+1, nil })
 		defer p.options.Log.Info("ready")
+	}
+	if p.published = c.snapshot; p.frozen.Load() {
+		return
 	}
 	p.serve(&served{
 		state:     &tables.State{Snapshot: c.snapshot, LSN: c.position, AsOf: p.reached.asOf},
@@ -147,7 +153,7 @@ func (p *publisher) wait(ctx context.Context) {
 	defer timer.Stop()
 	for {
 		newest, due := p.out.peek(), poll
-		if newest.snapshot != p.served.Load().state.Snapshot && p.share.Next().Before(due) {
+		if newest.snapshot != p.published && p.share.Next().Before(due) {
 			due = p.share.Next()
 		}
 		pause := time.Until(due)

@@ -3,11 +3,7 @@ package ingest_test
 import (
 	"context"
 	"crypto/rand"
-	"flag"
-	"fmt"
-	"log"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -23,14 +19,6 @@ import (
 	"straum/tables/cube"
 	"straum/tables/spec"
 )
-
-func TestMain(m *testing.M) {
-	// These tests mostly wait, so more can run at once than there are cores.
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(pgtest.Main(m))
-}
 
 const (
 	patience = 40 * time.Second
@@ -247,29 +235,4 @@ func (r *rig) view(state *tables.State, index int) string {
 func fixOf(problem string) string {
 	_, sql, _ := strings.Cut(problem, "run: ")
 	return sql
-}
-
-// alone runs f on each version while no other test uses the server, whose settings
-// it may change. An open transaction holds up the slots of every database.
-func alone(t *testing.T, settings map[string]string, f func(*testing.T, *localpg.Server)) {
-	pgtest.EachVersion(t, func(t *testing.T, s *localpg.Server) {
-		t.Parallel()
-		conn := pgtest.Connect(t, s.DSN("postgres"))
-		for name, value := range settings {
-			pgtest.Exec(t, conn, fmt.Sprintf(`ALTER SYSTEM SET %s = '%s'`, name, value))
-		}
-		pgtest.Exec(t, conn, `SELECT pg_reload_conf()`)
-		defer pgtest.Exec(t, conn, `SELECT pg_reload_conf()`)
-		defer pgtest.Exec(t, conn, `ALTER SYSTEM RESET ALL`)
-		f(t, s)
-	})
-}
-
-// onSharedServers runs f on each version, beside other tests.
-func onSharedServers(t *testing.T, f func(*testing.T, *localpg.Server)) {
-	t.Parallel()
-	pgtest.EachVersion(t, func(t *testing.T, s *localpg.Server) {
-		t.Parallel()
-		f(t, s)
-	})
 }

@@ -118,9 +118,38 @@ func TestOtherEncodingsAndTheRolesOwnSettings(t *testing.T) {
 		r.plan()
 		r.exec(`ALTER ROLE {role} SET statement_timeout = 1; ALTER ROLE {role} SET idle_in_transaction_session_timeout = 1;
 			ALTER ROLE {role} SET default_transaction_read_only = on; ALTER ROLE {role} SET idle_session_timeout = 1;
-			ALTER ROLE {role} SET DateStyle = 'German'; ALTER ROLE {role} SET default_transaction_isolation = 'serializable'`)
+			ALTER ROLE {role} SET DateStyle = 'German'; ALTER ROLE {role} SET default_transaction_isolation = 'serializable';
+			ALTER ROLE {role} SET wal_sender_timeout = 1; ALTER ROLE {role} SET extra_float_digits = 0`)
+		if s.Version >= 17 {
+			r.exec(`ALTER ROLE {role} SET transaction_timeout = '500ms'`)
+		}
 		r.start()
 		r.exec(`SET LOCAL synchronous_commit = off; INSERT INTO t VALUES ('bær')`)
+		r.agree(1)
+	})
+}
+
+func TestDatabaseInSQLASCIIIsRefused(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, ``, byKind)
+		r.exec(`CREATE DATABASE {role} ENCODING 'SQL_ASCII' TEMPLATE template0`)
+		r.admin = pgtest.Connect(t, s.DSN(r.role))
+		r.exec(plain)
+		r.plan()
+		r.launch()
+		r.awaitFailure("SQL_ASCII")
+	})
+}
+
+func TestTransactionsThatSpillRollBackAndRepeatAKey(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, plain+`ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id) DEFERRABLE INITIALLY DEFERRED`, byKind)
+		r.plan()
+		r.exec(`ALTER ROLE {role} SET logical_decoding_work_mem = '64kB'`)
+		r.start()
+		const many = `INSERT INTO t (id, kind, n) SELECT i, 'sad', i FROM generate_series(1, 2000) i;`
+		r.exec(`BEGIN;` + many + `ROLLBACK`)
+		r.exec(`BEGIN;` + write + `SAVEPOINT a; SAVEPOINT b;` + many + `RELEASE b; ROLLBACK TO a;` + many + `DELETE FROM t WHERE m IS NULL; COMMIT`)
 		r.agree(1)
 	})
 }

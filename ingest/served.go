@@ -49,9 +49,7 @@ func (f *Follower) serve(next *served) {
 func (f *Follower) withdraw(why string, stale time.Duration) {
 	next := *f.served.Load()
 	next.whyNot, next.staleUntil = why, next.caughtUp.Add(stale)
-	if next.answers() {
-		f.note(func(r *record) { next.bytes = r.bytes })
-	} else {
+	if next.bytes = f.bytesServed(); !next.answers() {
 		next.state, next.bytes = nil, 0
 	}
 	f.serve(&next)

@@ -85,19 +85,18 @@ func (s *session) close() {
 // loadGuarded loads while a guard watches for any harm that it does.
 func (s *session) loadGuarded(ctx context.Context) (loaded *catalog.Catalog, first candidate, err error) {
 	s.note(func(r *record) { r.load = s.loader })
-	done := make(chan struct{})
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.guardLoad(ctx, done) })
-	group.Go(func() (err error) {
-		defer close(done)
+	err = guarded(ctx, s.guardLoad, func(ctx context.Context) (err error) {
 		loaded, first, err = s.load(ctx)
 		return err
 	})
-	err = group.Wait()
 	return loaded, first, err
 }
 
 func (s *session) load(ctx context.Context) (*catalog.Catalog, candidate, error) {
+	before, err := s.server.Catalog(ctx, s.spec, s.options.Publication)
+	if err != nil {
+		return nil, candidate{}, err
+	}
 	start, err := s.reader.Start(ctx)
 	if err != nil {
 		return nil, candidate{}, err
@@ -105,6 +104,11 @@ func (s *session) load(ctx context.Context) (*catalog.Catalog, candidate, error)
 	loaded, err := s.bind(ctx, start.Snapshot)
 	if err != nil {
 		return nil, candidate{}, err
+	}
+	// The slot waits out the writers that were open before it, and not all later ones.
+	// Of one that is open as a table is published, the stream has only the later part.
+	for _, leaf := range loaded.PublishedSince(before) {
+		return nil, candidate{}, fmt.Errorf("table %s was published as the load began", leaf.Name)
 	}
 	store := cube.NewStore(loaded.Model)
 	store.Expire(time.Now())
@@ -162,12 +166,13 @@ func (s *session) follow(ctx context.Context, loaded *catalog.Catalog, first can
 		return err
 	}
 	debug.FreeOSMemory() // The load's deltas are garbage now.
+	group, ctx := errgroup.WithContext(ctx)
+	s.stream.Store(&stream{ended: ctx.Done()})
 	w := s.server.Watch(s.spec, loaded)
 	out := newOutbox(first)
-	a := newApplier(s.store.Load(), w, out, s.options.MaxTransactionRows)
+	a := newApplier(s, w, out)
 	p := newPublisher(s, w, out, start)
 
-	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.reader.Follow(ctx, a, loaded) })
 	group.Go(func() error { return p.run(ctx) })
 	group.Go(func() error { return s.guardStream(ctx, out) })

@@ -17,10 +17,22 @@ type record struct {
 	lastFailure      string
 	written          tables.LSN
 	retained         int64
-	// bytes is the memory of the views that are served.
-	bytes    int
-	load     *load.Load
-	warnings []string
+	// bytes is the memory of the session's views.
+	bytes       int
+	load        *load.Load
+	warnings    []string
+	unpublished []tables.Partition
+}
+
+func (r *record) phase(s *served) tables.Phase {
+	switch {
+	case s.whyNot == "":
+		return tables.Ready
+	case r.load != nil || r.failures == 0:
+		return tables.Loading
+	default:
+		return tables.Waiting
+	}
 }
 
 // note reads or changes the record under its lock.
@@ -41,13 +53,23 @@ func (f *Follower) warn(warnings []string) {
 	}
 }
 
+func (f *Follower) warnOfPartitions(unpublished []tables.Partition) {
+	var warnings []string
+	for _, p := range unpublished {
+		warnings = append(warnings, fmt.Sprintf("partition %s of %s is not published, and answers stop once it holds rows; run: %s", p.Name, p.Table, p.SQL))
+	}
+	f.note(func(r *record) { r.unpublished = unpublished })
+	f.warn(warnings)
+}
+
 // Status implements tables.Feed.
 func (f *Follower) Status() tables.Status {
 	s := f.served.Load()
-	status := tables.Status{MaxLag: f.options.MaxLag, MaxRetainedWAL: f.options.MaxRetainedWAL}
+	status := tables.Status{MaxLag: f.options.MaxLag, MaxRetainedWAL: f.options.MaxRetainedWAL, MaxMemory: f.options.MaxMemory}
 	f.note(func(r *record) {
 		status.Starts, status.Failures, status.LastFailure = r.starts, r.failures, r.lastFailure
 		status.Written, status.Retained, status.Warnings = r.written, r.retained, slices.Clone(r.warnings)
+		status.Changes, status.Unpublished, status.Phase = f.changes.Load(), r.unpublished, r.phase(s)
 		if r.load != nil {
 			status.Load = new(r.load.Progress())
 		}
@@ -60,11 +82,11 @@ func (f *Follower) Status() tables.Status {
 		return status
 	}
 	status.Applied, status.Committed, status.AsOf = s.state.LSN, s.committed, s.state.AsOf
-	status.Written = max(status.Written, status.Applied)
+	status.Written, status.Memory = max(status.Written, status.Applied), int64(f.bytesServed())
 	if s.whyNot != "" {
 		status.Warnings = append(status.Warnings, "serving the last good state while starting over")
 	} else if status.Lag > status.MaxLag {
-		status.WhyNot = behind(status.Lag)
+		status.WhyNot, status.Phase = behind(status.Lag), tables.Lagging
 	}
 	return status
 }

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -107,5 +108,27 @@ func TestCommitThatIsStreamedButNotYetVisibleIsNotServed(t *testing.T) {
 		}
 		r.awaitStarts(2)
 		r.agree(2)
+	})
+}
+
+func TestAsOfClaimsTooMuchByNeitherClock(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		for _, skew := range []time.Duration{time.Hour, -time.Hour} {
+			r := newRig(t, s, plain+fmt.Sprintf(`ALTER FUNCTION pg_catalog.now RENAME TO true_now;
+				CREATE FUNCTION pg_catalog.now() RETURNS timestamptz STABLE RETURN true_now() + interval '%.0f s'`, skew.Seconds()), byKind).start()
+			r.exec(write)
+			before := time.Now().Truncate(time.Microsecond).Add(min(skew, 0))
+			state, err := r.fresh()
+			if err != nil {
+				t.Fatal(err)
+			}
+			r.compare(state)
+			if after := time.Now().Add(min(skew, 0)); state.AsOf.Before(before) || state.AsOf.After(after) {
+				t.Errorf("with the server %s ahead, as_of is %s, and not from %s to %s", skew, state.AsOf, before, after)
+			}
+			if status := r.Status(); status.WhyNot != "" {
+				t.Errorf("the skew counts as lag: %+v", status)
+			}
+		}
 	})
 }

@@ -32,6 +32,10 @@ const (
 // Gate makes heavy asks take turns on half of the processors, which leaves the
 // rest to light asks and to ingest. A light ask never touches it.
 type Gate struct {
+	// Spare, unless nil, returns the memory that the views leave. Asks may hold half
+	// of it, since they make garbage too.
+	Spare func() int64
+
 	turns chan struct{}
 	held  atomic.Int64
 }
@@ -96,11 +100,22 @@ func (m *Meter) Hold(bytes int) error {
 	}
 	all := m.gate.held.Add(int64(m.held - m.pooled))
 	m.pooled = m.held
-	if all > AllAsksMemory {
-		return problem.New(problem.NotReady, "the asks in flight hold all of their %s of memory", Size(AllAsksMemory)).
+	switch room := m.gate.room(); {
+	case int64(m.held) > room:
+		return problem.New(problem.LimitExceeded, "the ask needs more than the %s of memory that the views leave to asks", Size(room)).
+			WithHint("narrow its range, group by fewer keys, or raise --max-memory")
+	case all > room:
+		return problem.New(problem.NotReady, "the asks in flight hold all of their %s of memory", Size(room)).
 			WithHint("ask again, or ask for less")
 	}
 	return m.Poll()
+}
+
+func (g *Gate) room() int64 {
+	if g.Spare == nil {
+		return AllAsksMemory
+	}
+	return min(max(g.Spare()/2, lightMemory), AllAsksMemory)
 }
 
 // Held returns the bytes that the ask holds.

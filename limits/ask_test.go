@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"straum/tables/problem"
 )
 
 // heavy returns the Meter of an ask that has already run for a turn.
@@ -76,5 +78,23 @@ func TestAsksShareTheirMemory(t *testing.T) {
 	}
 	if held := g.held.Load(); held != 0 {
 		t.Errorf("%d bytes are still held", held)
+	}
+}
+
+func TestAsksKeepToWhatTheViewsLeave(t *testing.T) {
+	gate := NewGate()
+	gate.Spare = func() int64 { return int64(100 * MiB) }
+	hold := func(size Size) error {
+		m := gate.Meter(t.Context(), time.Now(), time.Minute)
+		t.Cleanup(m.Close)
+		return m.Hold(int(size))
+	}
+	if err := hold(40 * MiB); err != nil {
+		t.Fatal(err)
+	}
+	for size, want := range map[Size]problem.Code{20 * MiB: problem.NotReady, 60 * MiB: problem.LimitExceeded} {
+		if err := hold(size); err == nil || problem.All(err)[0].Code != want {
+			t.Errorf("%s more gives %v", size, err)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package limits
 import (
 	"context"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -31,11 +32,9 @@ func MaxMemory(given int64) int64 {
 func GovernHeap(ctx context.Context, maxMemory int64) {
 	debug.SetMemoryLimit(MaxMemory(maxMemory))
 	go func() {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		for percent, tick := 0, time.Tick(100*time.Millisecond); ; {
-			metrics.Read(live)
 			// Setting the percentage stops the world, so small differences are let be.
-			if want := gcPercent(Size(live[0].Value.Uint64())); want < percent*9/10 || want > percent*11/10 {
+			if want := gcPercent(liveHeap()); want < percent*9/10 || want > percent*11/10 {
 				percent = want
 				debug.SetGCPercent(percent)
 			}
@@ -46,6 +45,24 @@ func GovernHeap(ctx context.Context, maxMemory int64) {
 			}
 		}
 	}()
+}
+
+// HeapOver returns the size of the live heap if that is over a limit, and else 0.
+func HeapOver(limit Size) Size {
+	if liveHeap() > limit {
+		runtime.GC() // The last collection may have counted what has since been let go.
+	}
+	if live := liveHeap(); live > limit {
+		return live
+	}
+	return 0
+}
+
+// liveHeap is what the last collection found.
+func liveHeap() Size {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return Size(live[0].Value.Uint64())
 }
 
 // gcPercent gives a small heap enough headroom that asks do not keep the

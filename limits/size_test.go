@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"runtime"
 	"testing"
 	"time"
 )
@@ -52,5 +53,17 @@ func TestHeadroomOfTheHeap(t *testing.T) {
 		if got := gcPercent(live); got != want {
 			t.Errorf("at %s the heap may grow by %d%%, want %d%%", live, got, want)
 		}
+	}
+}
+
+func TestHeapOverCountsOnlyWhatIsLive(t *testing.T) {
+	held := make([]byte, 64*MiB)
+	runtime.GC()
+	if over := HeapOver(32 * MiB); over < 64*MiB {
+		t.Errorf("with 64 MiB held, the heap is %s", over)
+	}
+	runtime.KeepAlive(held)
+	if over := HeapOver(32 * MiB); over != 0 {
+		t.Errorf("with that let go, the heap is %s", over)
 	}
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Timeout time.Duration
 	// MaxRows bounds an answer; 0 is a million.
 	MaxRows int
+	// SpareMemory, unless nil, returns the bytes that the views leave to asks.
+	SpareMemory func() int64
 }
 
 // Engine answers asks from the states that a Feed publishes.
@@ -38,7 +40,9 @@ type Engine struct {
 // New returns an Engine. It starts nothing, and needs no closing.
 func New(feed tables.Feed, o Options) *Engine {
 	o.Timeout, o.MaxRows = cmp.Or(o.Timeout, 30*time.Second), cmp.Or(o.MaxRows, 1_000_000)
-	return &Engine{feed: feed, options: o, gate: limits.NewGate()}
+	gate := limits.NewGate()
+	gate.Spare = o.SpareMemory
+	return &Engine{feed: feed, options: o, gate: gate}
 }
 
 // Ask answers a. Every view that it reads is read at the same commit. The problems

@@ -35,6 +35,7 @@ type State struct {
 type Status struct {
 	// WhyNot is empty when Straum is ready, and else says why it is not.
 	WhyNot string
+	Phase  Phase
 	// Applied is the position reached, and Committed the time of the last commit applied.
 	Applied   LSN
 	Committed time.Time
@@ -51,7 +52,31 @@ type Status struct {
 	// Load is nil unless a load is running.
 	Load     *LoadProgress
 	Warnings []string
+
+	// Changes counts the row changes that the WAL has brought.
+	Changes int64
+	// Memory is what the views that are served hold, of MaxMemory.
+	Memory, MaxMemory int64
+	// Unpublished are the partitions at whose first row answers will stop.
+	Unpublished []Partition
+	// Outdated is set if the last spec that was given could not be loaded.
+	Outdated bool
 }
+
+// Phase is one of the states that Straum passes through.
+type Phase string
+
+// The phases. With --serve-stale, Loading and Waiting may answer too.
+const (
+	Loading  Phase = "loading"
+	Ready    Phase = "ready"
+	Lagging  Phase = "lagging"
+	Waiting  Phase = "waiting"
+	Stopping Phase = "stopping"
+)
+
+// Partition is a partition of a table, and the SQL that publishes it.
+type Partition struct{ Name, Table, SQL string }
 
 // LoadProgress is how far a load has come.
 type LoadProgress struct {

@@ -104,6 +104,9 @@ type Column struct {
 	labels []string
 }
 
+// Enum returns the OID of the enum beneath the column's domains, or 0.
+func (c Column) Enum() uint32 { return c.enum }
+
 // Bind binds a spec to the tables.
 func (c *Catalog) Bind(s *spec.Spec) error {
 	offered := spec.Catalog{

@@ -1,7 +1,10 @@
 package catalog
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"straum/tables/spec"
@@ -33,7 +36,10 @@ func (c *Catalog) Succeed(earlier *Catalog, s *spec.Spec) error {
 		}
 		ordered[i], relabeled = now, relabeled || gained
 	}
-	c.Tables, c.Model, c.zone = ordered, earlier.Model, earlier.zone
+	if c.zone != earlier.zone && c.Bind(s) != nil {
+		return errors.New("the database's time zone was changed, and the spec depends on it")
+	}
+	c.Tables, c.Model = ordered, earlier.Model
 	if relabeled {
 		return c.Bind(s)
 	}
@@ -105,4 +111,20 @@ func (c *Catalog) SameStorage(later *Catalog) error {
 		}
 	}
 	return nil
+}
+
+// PublishedSince returns the leaves of c that an earlier Catalog does not show as
+// published, by their index in c.Tables.
+func (c *Catalog) PublishedSince(earlier *Catalog) iter.Seq2[int, *Relation] {
+	return func(yield func(int, *Relation) bool) {
+		for i, t := range c.Tables {
+			table := cmp.Or(earlier.table(t.Name), new(Table))
+			for _, leaf := range t.Leaves {
+				was := table.Leaf(leaf.OID)
+				if leaf.Published() && (was == nil || was.membership != leaf.membership) && !yield(i, leaf) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -98,6 +98,24 @@ func parseSnapshot(text string) (Snapshot, error) {
 	return Snapshot{next: ids[1], running: ids[2:]}, nil
 }
 
+// ReadSnapshot returns the snapshot of a transaction, and the transactions that had
+// begun to write and that it does not see.
+func ReadSnapshot(ctx context.Context, tx pgx.Tx) (s Snapshot, unseen []uint32, err error) {
+	// A snapshot lists none of those that began after the last to end.
+	var text string
+	var later uint32
+	err = tx.QueryRow(ctx, `SELECT s::text, greatest(age(pg_snapshot_xmax(s)::xid), 0) FROM pg_current_snapshot() AS s`).Scan(&text, &later)
+	if err != nil {
+		return s, nil, fmt.Errorf("reading a snapshot: %w", err)
+	}
+	s, err = parseSnapshot(text)
+	unseen = slices.Clone(s.running)
+	for i := range later {
+		unseen = append(unseen, s.next+i)
+	}
+	return s, unseen, err
+}
+
 // Sees reports whether a transaction that is known to commit is visible.
 func (s Snapshot) Sees(xid uint32) bool {
 	return int32(xid-s.next) < 0 && !slices.Contains(s.running, xid)

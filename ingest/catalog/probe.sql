@@ -10,6 +10,7 @@ SELECT now(), pg_current_snapshot()::text,
              UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = ANY ($3::oid[]) AND attnum > 0
              UNION ALL SELECT xmin FROM pg_namespace WHERE oid = ANY ($4::oid[])
              UNION ALL SELECT xmin FROM pg_enum WHERE enumtypid = ANY ($5::oid[])
+             UNION ALL SELECT xmin FROM pg_db_role_setting
              UNION ALL SELECT xmin FROM pg_publication
              UNION ALL SELECT xmin FROM pg_publication_namespace),
        ARRAY(SELECT leaf FROM unnest($6::oid[]) AS leaf WHERE pg_relation_size(leaf) > 0),

@@ -16,6 +16,8 @@ var (
 	relationsSQL string
 	//go:embed columns.sql
 	columnsSQL string
+	//go:embed zone.sql
+	zoneSQL string
 
 	// HoldersSQL is a query of the publications that hold the row of pg_class
 	// named c: their rows, and whether each lists columns of it.
@@ -35,6 +37,9 @@ func Read(ctx context.Context, tx pgx.Tx, names []spec.TableName, publication st
 	c := &Catalog{Publication: Publication{Name: publication}}
 	if err := c.readSession(ctx, tx); err != nil {
 		return nil, fmt.Errorf("reading the publication: %w", err)
+	}
+	if err := tx.QueryRow(ctx, zoneSQL).Scan(&c.zone); err != nil {
+		return nil, fmt.Errorf("reading the time zone: %w", err)
 	}
 	if err := c.readRelations(ctx, tx, names); err != nil {
 		return nil, fmt.Errorf("reading the tables: %w", err)
@@ -56,13 +61,13 @@ func (c *Catalog) readSession(ctx context.Context, tx pgx.Tx) error {
 	p, l := &c.Publication, &c.locale
 	// The column that holds an ICU or built-in locale is named differently by version.
 	return tx.QueryRow(ctx, `
-		SELECT current_user, current_setting('TimeZone'), pg_encoding_to_char(encoding),
+		SELECT current_user, pg_encoding_to_char(encoding),
 		       coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale', datcollate),
 		       datlocprovider::text, datcollate, coalesce(to_jsonb(d) ->> 'datlocale', datctype),
 		       p.oid IS NOT NULL, concat(p.oid, '/', p.xmin),
 		       (pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot) IS TRUE, puballtables IS TRUE
 		FROM pg_database d LEFT JOIN pg_publication p ON pubname = $1 WHERE datname = current_database()`, p.Name,
-	).Scan(&c.Role, &c.zone, &l.encoding, &l.name, &l.provider, &l.order, &l.ctype, &p.Exists, &p.version, &p.Complete, &p.AllTables)
+	).Scan(&c.Role, &l.encoding, &l.name, &l.provider, &l.order, &l.ctype, &p.Exists, &p.version, &p.Complete, &p.AllTables)
 }
 
 func (c *Catalog) readRelations(ctx context.Context, tx pgx.Tx, names []spec.TableName) error {

@@ -23,6 +23,12 @@ const (
 	closeTimeout   = 2 * time.Second
 )
 
+// keepalives have the server end a session a minute after Straum's machine has gone.
+// By the system's defaults, a load's locks, snapshot and slot would stay for two hours.
+var keepalives = Settings{
+	"tcp_keepalives_idle": "20", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "4", "tcp_user_timeout": "60000",
+}
+
 // Open makes a connection on which no setting of the role, the database or the
 // server can change what is read or cut it short.
 func (d *DSN) Open(ctx context.Context, settings Settings) (*pgx.Conn, error) {
@@ -41,6 +47,7 @@ func (d *DSN) Open(ctx context.Context, settings Settings) (*pgx.Conn, error) {
 		"idle_session_timeout":                "0",
 		"idle_in_transaction_session_timeout": "0",
 	})
+	maps.Copy(config.RuntimeParams, keepalives)
 	maps.Copy(config.RuntimeParams, settings)
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {

@@ -3,6 +3,7 @@ package logical
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"os"
 	"slices"
 	"testing"
@@ -191,4 +192,16 @@ func FuzzMessage(f *testing.F) {
 		}
 		_ = unwrap(t.Context(), message, false, d)
 	})
+}
+
+func TestCommitsThatWaitArePostedBeforeALargeTransaction(t *testing.T) {
+	messages, c := record(t)
+	commit := binary.BigEndian.Uint64(messages[0][1:])
+	for span, posted := range map[uint64]bool{100: false, 1 << 20: true} {
+		sink := &tally{catalog: c, position: 1}
+		body := slices.Concat(binary.BigEndian.AppendUint64([]byte{pglogrepl.XLogDataByteID}, commit-span), make([]byte, 16), messages[0])
+		if err := unwrap(t.Context(), body, true, newDecoder(sink, c)); err != nil || (sink.position == 0) != posted {
+			t.Errorf("before a transaction of %d bytes, the sink is at %s: %v", span, sink.position, err)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"straum/ingest/catalog"
+	"straum/tables"
 	"straum/tables/problem"
 )
 
@@ -46,17 +47,16 @@ func CheckGrants(c *catalog.Catalog) (list problem.List) {
 	return list
 }
 
-// Warnings names the partitions that are not yet published, each with its SQL.
-func Warnings(c *catalog.Catalog) (warnings []string) {
+// Unpublished returns the partitions that are not yet published.
+func Unpublished(c *catalog.Catalog) (partitions []tables.Partition) {
 	for _, t := range c.Tables {
 		for _, leaf := range t.Leaves {
 			if !leaf.Published() {
-				warnings = append(warnings, fmt.Sprintf("partition %s of %s is not published, and answers stop once it holds rows; run: %s",
-					leaf.Name, t.Name, publishSQL(c, t, leaf)))
+				partitions = append(partitions, tables.Partition{Name: leaf.Name.String(), Table: t.Name.String(), SQL: publishSQL(c, t, leaf)})
 			}
 		}
 	}
-	return warnings
+	return partitions
 }
 
 func checkPublication(p catalog.Publication) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -28,54 +29,128 @@ type Place struct {
 // stream holds all their rows. By the time one is noticed it may have rows; those
 // are counted in a snapshot, and must be just the rows that the stream brings from
 // the transactions which that snapshot sees.
+//
+// Of a transaction that was open as the partition was published, PostgreSQL sends
+// only the later part. So the proof is made again when such a one ends.
 type Newcomers struct {
 	// waiting spares Count the lock while there are none.
-	waiting  atomic.Bool
-	mu       sync.Mutex
-	unproven map[Place]*newcomer
+	waiting atomic.Bool
+	mu      sync.Mutex
+	leaves  map[Place]*newcomer
 }
 
 type newcomer struct {
+	census
+	proven bool
+	// streamed holds each transaction's change in the number of rows.
+	streamed map[uint32]int64
+}
+
+// census is a count of a leaf's rows.
+type census struct {
 	name     spec.TableName
+	rows     int64
 	snapshot catalog.Snapshot
 	// All that the snapshot sees was committed before position.
 	position tables.LSN
-	// missing is the rows counted, less those streamed.
-	missing int64
+	// writers were open when the leaf was noticed, may have written to it, and are not
+	// yet in the count.
+	writers []uint32
 }
 
-func (n *Newcomers) admit(ctx context.Context, tx pgx.Tx, leaves map[Place]*catalog.Relation, r catalog.Reading) error {
-	admitted := map[Place]*newcomer{}
-	for place, leaf := range leaves {
-		rows, err := countRows(ctx, tx, leaf)
+// admit counts, in the snapshot that gave c and r, the leaves that are newly
+// published and those of which a writer has ended.
+func (n *Newcomers) admit(ctx context.Context, tx pgx.Tx, c, earlier *catalog.Catalog, r catalog.Reading) error {
+	writers := n.recounts(r.Snapshot)
+	for table, leaf := range c.PublishedSince(earlier) {
+		open, err := openWriters(ctx, tx, leaf)
 		if err != nil {
 			return err
 		}
-		admitted[place] = &newcomer{name: leaf.Name, snapshot: r.Snapshot, position: r.Insert, missing: rows}
+		writers[Place{Table: table, Leaf: leaf.OID}] = open
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	maps.Copy(admitted, n.unproven)
-	n.unproven = admitted
-	n.waiting.Store(len(admitted) > 0)
+	counts := map[Place]census{}
+	for place, open := range writers {
+		leaf := c.Tables[place.Table].Leaf(place.Leaf)
+		rows, written, err := countRows(ctx, tx, leaf)
+		if err != nil {
+			return err
+		}
+		if !written {
+			open = nil
+		}
+		counts[place] = census{name: leaf.Name, rows: rows, snapshot: r.Snapshot, position: r.Insert, writers: open}
+	}
+	n.record(counts)
 	return nil
 }
 
-func countRows(ctx context.Context, tx pgx.Tx, leaf *catalog.Relation) (rows int64, err error) {
+func (n *Newcomers) record(counts map[Place]census) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	leaves := map[Place]*newcomer{}
+	maps.Copy(leaves, n.leaves)
+	for place, count := range counts {
+		if leaves[place] == nil {
+			leaves[place] = &newcomer{streamed: map[uint32]int64{}}
+		}
+		leaves[place].census, leaves[place].proven = count, false
+	}
+	n.leaves = leaves
+	n.waiting.Store(len(leaves) > 0)
+}
+
+// recounts returns the leaves of which a snapshot sees the end of a writer, each with
+// the writers that remain.
+func (n *Newcomers) recounts(s catalog.Snapshot) map[Place][]uint32 {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	remaining := map[Place][]uint32{}
+	for place, leaf := range n.leaves {
+		if slices.ContainsFunc(leaf.writers, s.Sees) {
+			remaining[place] = slices.DeleteFunc(slices.Clone(leaf.writers), s.Sees)
+		}
+	}
+	return remaining
+}
+
+// due reports whether a snapshot sees the end of any leaf's writer.
+func (n *Newcomers) due(s catalog.Snapshot) bool { return n.waiting.Load() && len(n.recounts(s)) > 0 }
+
+// openWriters returns the transactions that tx does not see, but for those that still
+// run and have plainly not written to the leaf.
+func openWriters(ctx context.Context, tx pgx.Tx, leaf *catalog.Relation) ([]uint32, error) {
+	_, unseen, err := catalog.ReadSnapshot(ctx, tx)
+	if err != nil || len(unseen) == 0 {
+		return nil, err
+	}
+	var others []uint32
+	err = tx.QueryRow(ctx, `
+		WITH held AS (SELECT * FROM pg_locks WHERE granted)
+		SELECT array_agg(transactionid) FROM held WHERE mode = 'ExclusiveLock' AND transactionid IS NOT NULL
+		AND virtualtransaction NOT IN (SELECT virtualtransaction FROM held WHERE relation = $1 AND mode <> 'AccessShareLock')`,
+		leaf.OID).Scan(&others)
+	if err != nil {
+		return nil, fmt.Errorf("finding the writers of the new partition %s: %w", leaf.Name, err)
+	}
+	return slices.DeleteFunc(unseen, func(xid uint32) bool { return slices.Contains(others, xid) }), nil
+}
+
+// countRows also reports whether anyone, committed or not, has written to the leaf.
+func countRows(ctx context.Context, tx pgx.Tx, leaf *catalog.Relation) (rows int64, written bool, err error) {
 	// The size needs no grant, which may come a moment after the publishing.
-	var written bool
 	err = tx.QueryRow(ctx, `SELECT pg_relation_size($1::oid) IS DISTINCT FROM 0`, leaf.OID).Scan(&written)
 	if err == nil && written {
 		count := fmt.Sprintf(`SELECT count(*) FROM (SELECT FROM ONLY %s LIMIT %d) AS head`, leaf.Name.Quoted(), mostCounted)
 		err = tx.QueryRow(ctx, count, pgx.QueryExecModeExec).Scan(&rows)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("counting the rows of the new partition %s: %w", leaf.Name, err)
+		return 0, false, fmt.Errorf("counting the rows of the new partition %s: %w", leaf.Name, err)
 	}
 	if rows == mostCounted {
-		return 0, cameWithRows(leaf.Name)
+		return 0, false, cameWithRows(leaf.Name)
 	}
-	return rows, nil
+	return rows, written, nil
 }
 
 // Count notes that the stream brought a change in the number of rows of a leaf.
@@ -85,8 +160,8 @@ func (n *Newcomers) Count(place Place, xid uint32, rows int64) {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if leaf := n.unproven[place]; leaf != nil && leaf.snapshot.Sees(xid) {
-		leaf.missing -= rows
+	if leaf := n.leaves[place]; leaf != nil && rows != 0 {
+		leaf.streamed[xid] += rows
 	}
 }
 
@@ -95,17 +170,31 @@ func (n *Newcomers) Count(place Place, xid uint32, rows int64) {
 func (n *Newcomers) Prove(position tables.LSN) (bool, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for place, leaf := range n.unproven {
-		if position < leaf.position {
-			continue
+	all := true
+	for place, leaf := range n.leaves {
+		if !leaf.proven && position >= leaf.position {
+			if leaf.proven = leaf.missing() == 0; !leaf.proven {
+				return false, cameWithRows(leaf.name)
+			}
 		}
-		if leaf.missing != 0 {
-			return false, cameWithRows(leaf.name)
+		if leaf.proven && len(leaf.writers) == 0 {
+			delete(n.leaves, place)
 		}
-		delete(n.unproven, place)
+		all = all && leaf.proven
 	}
-	n.waiting.Store(len(n.unproven) > 0)
-	return len(n.unproven) == 0, nil
+	n.waiting.Store(len(n.leaves) > 0)
+	return all, nil
+}
+
+// missing returns the rows counted, less those streamed.
+func (n *newcomer) missing() int64 {
+	missing := n.rows
+	for xid, rows := range n.streamed {
+		if n.snapshot.Sees(xid) {
+			missing -= rows
+		}
+	}
+	return missing
 }
 
 func cameWithRows(name spec.TableName) error {

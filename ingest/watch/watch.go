@@ -29,6 +29,8 @@ type Watch struct {
 	// The server's lock guards probe and fingerprint, which belong to current.
 	probe       *catalog.Probe
 	fingerprint []uint32
+	// zone is the session's time zone, which follows the server's configuration.
+	zone string
 }
 
 // Watch starts from the bound Catalog of a load.
@@ -50,7 +52,8 @@ func (w *Watch) Check(ctx context.Context) (r catalog.Reading, err error) {
 			if r, err = w.probe.Read(ctx, w.server.conn); err != nil {
 				return err
 			}
-			if len(r.Occupied) == 0 && slices.Equal(r.Fingerprint, w.fingerprint) {
+			zone := w.server.conn.PgConn().ParameterStatus("TimeZone")
+			if len(r.Occupied) == 0 && slices.Equal(r.Fingerprint, w.fingerprint) && zone == w.zone && !w.Newcomers.due(r.Snapshot) {
 				if !first {
 					r.Cost = time.Since(began)
 				}
@@ -60,6 +63,7 @@ func (w *Watch) Check(ctx context.Context) (r catalog.Reading, err error) {
 			if err != nil {
 				return err
 			}
+			w.zone = zone
 		}
 	})
 	r.Insert = w.server.Geometry.RecordEnd(r.Insert)
@@ -99,22 +103,10 @@ func (w *Watch) review(ctx context.Context, tx pgx.Tx, occupied []uint32) error 
 		return err
 	}
 	r.Insert = w.server.Geometry.RecordEnd(r.Insert)
-	if err := w.Newcomers.admit(ctx, tx, newlyPublished(earlier, c), r); err != nil {
+	if err := w.Newcomers.admit(ctx, tx, c, earlier, r); err != nil {
 		return err
 	}
 	w.probe, w.fingerprint = probe, r.Fingerprint
 	w.current.Store(c)
 	return nil
-}
-
-func newlyPublished(earlier, c *catalog.Catalog) map[Place]*catalog.Relation {
-	leaves := map[Place]*catalog.Relation{}
-	for i, t := range c.Tables {
-		for _, leaf := range t.Leaves {
-			if was := earlier.Tables[i].Leaf(leaf.OID); leaf.Published() && (was == nil || !was.Published()) {
-				leaves[Place{Table: i, Leaf: leaf.OID}] = leaf
-			}
-		}
-	}
-	return leaves
 }

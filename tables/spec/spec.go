@@ -119,6 +119,11 @@ func (s *Spec) Tables() []TableName {
 	return names
 }
 
+// Equal reports whether two specs have the same statements.
+func (s *Spec) Equal(other *Spec) bool {
+	return slices.EqualFunc(s.views, other.views, func(a, b *definition) bool { return a.statement == b.statement })
+}
+
 // Bind checks the spec against a database's tables.
 func (s *Spec) Bind(c Catalog) (*Model, error) {
 	var r report

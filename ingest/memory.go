@@ -1,0 +1,50 @@
+package ingest
+
+import (
+	"fmt"
+
+	"straum/limits"
+)
+
+// bytesServed returns the memory of the views that are served, stale ones too.
+func (f *Follower) bytesServed() (bytes int) {
+	if s := f.served.Load(); s.whyNot != "" {
+		return s.bytes
+	}
+	f.note(func(r *record) { bytes = r.bytes })
+	return bytes
+}
+
+// bytesHeld returns the memory of the views that are served or loading. f may be nil.
+func (f *Follower) bytesHeld() (bytes int64) {
+	if f != nil {
+		f.note(func(r *record) { bytes = int64(r.bytes + f.served.Load().bytes) })
+	}
+	return bytes
+}
+
+// checkMemory counts the session's views, and any that are served beside them: a stale
+// state, or those of the spec that is being replaced.
+func (s *session) checkMemory() error {
+	store := s.store.Load()
+	if store == nil {
+		return nil
+	}
+	own, largest := store.Bytes()
+	s.note(func(r *record) { r.bytes = own })
+	others := s.served.Load().bytes
+	if old := s.beside.Load(); old != nil {
+		others += old.bytesServed()
+	}
+	held, limit := limits.Size(own+others), limits.Size(s.options.MaxMemory)
+	// Views cost more than they count: buffers, and the old cells that asks still read.
+	// But while they are small, dropping them would not be the cure.
+	if held > limit/2 {
+		held = max(held, limits.HeapOver(limit))
+	}
+	if held <= limit {
+		return nil
+	}
+	return fmt.Errorf("the views hold %s, past the limit of %s, and the largest is %s; give it fewer keys, wider buckets or a keep, or raise --max-memory",
+		held, limit, largest)
+}

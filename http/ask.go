@@ -18,6 +18,14 @@ const largestBody = 1 << 20
 var errTooLarge = refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of 1 MiB; shorten the query or its parameters")
 
 func (h *handler) ask(x *exchange) error {
+	err := h.answer(x)
+	if err != nil {
+		h.metrics.Failed(statusOf(err))
+	}
+	return err
+}
+
+func (h *handler) answer(x *exchange) error {
 	ask, err := x.readAsk()
 	if err != nil {
 		return err
@@ -27,14 +35,15 @@ func (h *handler) ask(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	x.sendAnswer(answer, time.Since(start), format.Options{})
+	took := time.Since(start)
+	h.metrics.Answered(took)
+	x.sendAnswer(answer, took, format.Options{})
 	return nil
 }
 
 func (x *exchange) readAsk() (sqlengine.Ask, error) {
-	// A web page cannot send JSON to another origin unasked, as it can a form.
-	if contentType := x.request.Header.Get("Content-Type"); !isJSON(contentType) {
-		return sqlengine.Ask{}, refuse(http.StatusUnsupportedMediaType, "the Content-Type is %.100q; send the ask with Content-Type: application/json", contentType)
+	if err := x.requireJSON("ask"); err != nil {
+		return sqlengine.Ask{}, err
 	}
 	if x.request.ContentLength > largestBody {
 		return sqlengine.Ask{}, errTooLarge
@@ -43,6 +52,14 @@ func (x *exchange) readAsk() (sqlengine.Ask, error) {
 		return sqlengine.Ask{}, unreadBody(err)
 	}
 	return x.decoder.decode()
+}
+
+// requireJSON keeps web pages out: one cannot send JSON to another origin unasked, as it can a form.
+func (x *exchange) requireJSON(what string) error {
+	if contentType := x.request.Header.Get("Content-Type"); !isJSON(contentType) {
+		return refuse(http.StatusUnsupportedMediaType, "the Content-Type is %.100q; send the %s with Content-Type: application/json", contentType, what)
+	}
+	return nil
 }
 
 func isJSON(contentType string) bool {

@@ -78,7 +78,7 @@ func (x *exchange) send(status int, f api.Format, body []byte) {
 	_, _ = x.response.Write(body) // If this fails, there is no client to tell.
 }
 
-func sendJSON[Body api.Status | api.Views](x *exchange, body Body) error {
+func sendJSON[Body api.Status | api.Views | api.Verification](x *exchange, body Body) error {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return err

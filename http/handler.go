@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"straum/http/api"
+	"straum/http/metrics"
 	"straum/http/page"
 	"straum/sqlengine"
 	"straum/tables"
@@ -22,12 +23,22 @@ type Engine interface {
 	Rows(ctx context.Context, view string, start, count int) (answer *sqlengine.Answer, total int, err error)
 }
 
+// Feed is a tables.Feed that can compare itself with PostgreSQL.
+type Feed interface {
+	tables.Feed
+	Verify(ctx context.Context) (*tables.Verification, error)
+}
+
 // handler routes requests to the endpoints.
 type handler struct {
-	feed   tables.Feed
-	engine Engine
-	hosts  hostCheck
-	log    *slog.Logger
+	feed    Feed
+	engine  Engine
+	hosts   hostCheck
+	log     *slog.Logger
+	metrics *metrics.Metrics
+	// serving ends when the server is told to stop.
+	serving   context.Context
+	verifying sync.Mutex
 
 	mux       http.ServeMux
 	exchanges sync.Pool
@@ -44,13 +55,16 @@ var (
 	textOrJSON = []api.Format{api.Table, api.JSON}
 )
 
-func newHandler(feed tables.Feed, engine Engine, hosts hostCheck, log *slog.Logger) *handler {
-	h := &handler{feed: feed, engine: engine, hosts: hosts, log: log}
+func newHandler(feed Feed, engine Engine, hosts hostCheck, log *slog.Logger) *handler {
+	h := &handler{feed: feed, engine: engine, hosts: hosts, log: log, serving: context.Background()}
+	h.metrics = metrics.New(h.currentStatus, func() (*tables.State, error) { return feed.Current() })
 	get := func(e endpoint) endpoint { return allow(e, http.MethodGet, http.MethodHead) }
 	files := page.Handler()
 	servePage := get(func(x *exchange) error { return x.delegate(files) })
 
 	h.route("/ask", jsonFirst, allow(h.ask, http.MethodPost))
+	h.route("/verify", textOrJSON, allow(h.verify, http.MethodPost))
+	h.route("/metrics", textOrJSON, get(func(x *exchange) error { return x.delegate(h.metrics) }))
 	h.route("/livez", textOrJSON, get(h.live))
 	h.route("/readyz", textOrJSON, get(h.ready))
 	h.route("/status", textOrJSON, get(h.status))

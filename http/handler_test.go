@@ -39,7 +39,7 @@ func answering(answer *sqlengine.Answer, err error) engineFunc {
 
 // statusFeed is a Feed that only has a status.
 type statusFeed struct {
-	tables.Feed
+	Feed
 	status tables.Status
 }
 

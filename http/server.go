@@ -11,8 +11,6 @@ import (
 	"net/http"
 	"sync"
 	"time"
-
-	"straum/tables"
 )
 
 const (
@@ -78,8 +76,9 @@ func (s *Server) Close() error { return s.listener.Close() }
 
 // Serve answers requests until ctx ends. It then stops accepting and waits for
 // those in flight, unless patience ends too.
-func (s *Server) Serve(ctx, patience context.Context, feed tables.Feed, engine Engine) error {
+func (s *Server) Serve(ctx, patience context.Context, feed Feed, engine Engine) error {
 	handler := newHandler(feed, engine, s.hosts, s.options.Log)
+	handler.serving = ctx
 	var open connections
 	server := &http.Server{
 		Handler:   handler,

@@ -39,7 +39,7 @@ func (h *handler) status(x *exchange) error {
 func (h *handler) currentStatus() tables.Status {
 	status := h.feed.Status()
 	if h.stopping.Load() {
-		status.WhyNot = "stopping"
+		status.WhyNot, status.Phase = "stopping", tables.Stopping
 	}
 	return status
 }

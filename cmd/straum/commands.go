@@ -34,6 +34,7 @@ type commands struct {
 	Views   viewsCommand   `cmd:"" help:"Print the views that a running Straum holds."`
 	Ask     askCommand     `cmd:"" help:"Print the answer to QUERY."`
 	Shell   shellCommand   `cmd:"" help:"Open a prompt."`
+	Verify  verifyCommand  `cmd:"" help:"Have a running Straum compare its views with PostgreSQL."`
 	Demo    demoCommand    `cmd:"" help:"Serve live taxi trips from a throwaway PostgreSQL."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 	Help    helpCommand    `cmd:"" help:"Print the commands, or the flags of one."`

@@ -51,7 +51,7 @@ func (c *demoCommand) Run(ctx context.Context, s streams) error {
 
 func serveDemo(stop signals, flags *serviceFlags, server *http.Server, database *demo.Database, s streams, log *slog.Logger) error {
 	dsn := func() (string, error) { return database.DSN, nil }
-	follower, err := ingest.NewFollower(database.Spec, flags.followOptions(dsn, demo.Publication, log))
+	follower, err := ingest.NewReloader(database.Spec, flags.followOptions(dsn, demo.Publication, log))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"straum/ingest"
 )
@@ -22,6 +24,9 @@ func (c *runCommand) Validate() error {
 func (c *runCommand) Run(ctx context.Context, s streams) error {
 	stop := watchSignals(ctx)
 	defer stop.release()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	log := newLog(s.err)
 
 	views, err := c.readSpec()
@@ -31,7 +36,7 @@ func (c *runCommand) Run(ctx context.Context, s streams) error {
 	if err := c.requireDSN(); err != nil {
 		return err
 	}
-	follower, err := ingest.NewFollower(views, c.followOptions(c.readDSN, c.Publication, log))
+	follower, err := ingest.NewReloader(views, c.followOptions(c.readDSN, c.Publication, log))
 	if err != nil {
 		return err
 	}
@@ -39,7 +44,20 @@ func (c *runCommand) Run(ctx context.Context, s streams) error {
 	if err != nil {
 		return err
 	}
+	go c.reloadAt(stop.first, hangups, follower)
 	return c.serve(stop, server, follower, log)
+}
+
+// reloadAt reads the spec again at each signal, until ctx ends.
+func (c *runCommand) reloadAt(ctx context.Context, signals <-chan os.Signal, follower *ingest.Reloader) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+			follower.Reload(ctx, c.readSpec)
+		}
+	}
 }
 
 // requireDSN lets libpq's variables stand in for a DSN, but not libpq's defaults

@@ -92,9 +92,9 @@ func (f *serviceFlags) listen(ctx context.Context, log *slog.Logger) (*http.Serv
 
 // serve follows and answers until a signal comes. Following outlasts the server,
 // because an ask in flight may be waiting for a commit.
-func (f *serviceFlags) serve(stop signals, server *http.Server, follower *ingest.Follower, log *slog.Logger) error {
+func (f *serviceFlags) serve(stop signals, server *http.Server, follower *ingest.Reloader, log *slog.Logger) error {
 	log.Info("listening on " + server.URL())
-	engine := sqlengine.New(follower, sqlengine.Options{Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows})
+	engine := sqlengine.New(follower, sqlengine.Options{Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows, SpareMemory: follower.SpareMemory})
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(stop.first))
 	limits.GovernHeap(following, f.maxMemory())
 

@@ -83,14 +83,19 @@ func (c *Client) WriteRows(ctx context.Context, out io.Writer, view string, form
 	return c.call(ctx, out, http.MethodGet, viewPath(view), nil, format)
 }
 
+// Verify has the server compare its views with PostgreSQL, which may take minutes.
+func (c *Client) Verify(ctx context.Context) (api.Verification, error) {
+	return fetch[api.Verification](ctx, c, http.MethodPost, "/verify", strings.NewReader("{}"))
+}
+
 // Status returns how the server is, with a load's progress.
 func (c *Client) Status(ctx context.Context) (api.Status, error) {
-	return fetch[api.Status](ctx, c, "/status?"+api.Detail)
+	return fetch[api.Status](ctx, c, http.MethodGet, "/status?"+api.Detail, nil)
 }
 
 // Views returns the views and dims that the server holds.
 func (c *Client) Views(ctx context.Context) (api.Views, error) {
-	return fetch[api.Views](ctx, c, "/views")
+	return fetch[api.Views](ctx, c, http.MethodGet, "/views", nil)
 }
 
 // viewPath escapes dots too, or a view named ".." would be a step up the path.
@@ -98,10 +103,10 @@ func viewPath(view string) string {
 	return "/views/" + strings.ReplaceAll(url.PathEscape(view), ".", "%2E")
 }
 
-func fetch[Body api.Status | api.Views](ctx context.Context, c *Client, path string) (Body, error) {
+func fetch[Body api.Status | api.Views | api.Verification](ctx context.Context, c *Client, method, path string, request io.Reader) (Body, error) {
 	var text bytes.Buffer
 	var body Body
-	if err := c.call(ctx, &text, http.MethodGet, path, nil, api.JSON); err != nil {
+	if err := c.call(ctx, &text, method, path, request, api.JSON); err != nil {
 		return body, err
 	}
 	if err := json.Unmarshal(text.Bytes(), &body); err != nil {

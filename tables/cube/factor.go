@@ -90,36 +90,56 @@ func (f *factorScan) reset() {
 func (f *factorScan) narrow(l *layout, segment *cells.Segment) {
 	s := f.scan
 	ids, seenBefore := f.identify(l, segment), len(f.seen)
-	outcomes, places := f.outcomes, s.selected.places[:len(ids)]
-	for i, id := range ids {
-		if outcomes[id] == unseen {
-			outcomes[id], f.seen = f.resolve(l, segment, int(places[i])), append(f.seen, int32(id))
+	places := s.selected.places[:len(ids)]
+	s.parts = slices.Grow(s.parts[:0], len(ids))[:len(ids)]
+	kept, done := 0, 0
+	for {
+		if kept, done = keepPlain(f.outcomes, ids, s.selected, s.parts, kept, done); done == len(ids) || len(f.lists) > 0 {
+			break
 		}
+		f.learn(l, segment, ids[done], places[done])
+	}
+	for i := done; i < len(ids); i++ {
+		f.learn(l, segment, ids[i], places[i])
 	}
 	if seen := len(f.seen) - seenBefore; seen > 0 {
 		s.charge(seen * (entryBytes + len(f.outputs)*valueBytes))
 	}
-	if len(f.lists) > 0 {
-		f.expand(ids)
-		return
+	rest := selection{places[done:], s.selected.slots[done:]}
+	s.selected, s.parts = selection{places[:kept], s.selected.slots[:kept]}, s.parts[:kept]
+	if done < len(ids) {
+		f.expand(ids[done:], rest)
 	}
-	s.parts = slices.Grow(s.parts[:0], len(ids))
-	slots, parts, kept := s.selected.slots[:len(ids)], s.parts[:len(ids)], 0
-	for i, id := range ids {
-		outcome := outcomes[id]
-		places[kept], slots[kept], parts[kept] = places[i], slots[i], outcome-firstPart
+}
+
+// keepPlain moves the cells that are not dropped, from done on, down to kept on.
+// It stops at one whose outcome is unseen or a list, and returns how far it came.
+func keepPlain(outcomes []int32, ids []int64, selected selection, parts []int32, kept, done int) (int, int) {
+	places, slots := selected.places[:len(ids)], selected.slots[:len(ids)]
+	for ; done < len(ids); done++ {
+		outcome := outcomes[ids[done]]
+		if outcome <= unseen {
+			break
+		}
+		places[kept], slots[kept], parts[kept] = places[done], slots[done], outcome-firstPart
 		if outcome != dropped {
 			kept++
 		}
 	}
-	s.selected, s.parts = selection{places[:kept], slots[:kept]}, parts[:kept]
+	return kept, done
 }
 
-// expand is the general form of narrow's last step, for outcomes that are lists.
-func (f *factorScan) expand(ids []int64) {
+// learn makes sure that the outcome of a cell's combination is known.
+func (f *factorScan) learn(l *layout, segment *cells.Segment, id int64, cell int32) {
+	if f.outcomes[id] == unseen {
+		f.outcomes[id], f.seen = f.resolve(l, segment, int(cell)), append(f.seen, int32(id))
+	}
+}
+
+// expand is keepPlain for any known outcome: it adds cells to those selected.
+func (f *factorScan) expand(ids []int64, from selection) {
 	s := f.scan
-	out := selection{s.spare.places[:0], s.spare.slots[:0]}
-	s.parts = s.parts[:0]
+	out := selection{append(s.spare.places[:0], s.selected.places...), append(s.spare.slots[:0], s.selected.slots...)}
 	for i, id := range ids {
 		var parts []int32
 		switch outcome := f.outcomes[id]; {
@@ -132,11 +152,11 @@ func (f *factorScan) expand(ids []int64) {
 			break
 		}
 		for _, part := range parts {
-			slot := s.selected.slots[i]
+			slot := from.slots[i]
 			if part < 0 {
 				slot = part
 			}
-			out.places, out.slots, s.parts = append(out.places, s.selected.places[i]), append(out.slots, slot), append(s.parts, part)
+			out.places, out.slots, s.parts = append(out.places, from.places[i]), append(out.slots, slot), append(s.parts, part)
 		}
 	}
 	s.selected, s.spare = out, s.selected

@@ -16,6 +16,7 @@ type finisher struct {
 	// in which order first lists them.
 	outputs []expr.Value
 	order   []finishedSlot
+	sorting sorting
 	passing []int32
 	totals  measure.Totals
 	faults  tally.Sum
@@ -32,6 +33,7 @@ func (f *finisher) reset() {
 	f.outputs, f.order = f.outputs[:0], f.order[:0]
 	f.totals.Reset(expr.Type{}, nil, 0)
 	f.faults.Reset()
+	f.sorting.distinct.reset(nil)
 }
 
 // groupsBetweenCharges is how often finishing lets the ask be ended.
@@ -48,12 +50,13 @@ func (s *scan) finish(q *Query) (Groups, error) {
 	}
 	f := &s.finisher
 	f.totals.Limit(s)
-	compare := s.sortSlots(len(q.Keys))
+	s.listSlots()
+	s.sortSlots(len(q.Keys))
 
 	groups := Groups{Width: width, Values: make([]expr.Value, 0, max(len(f.order), 1)*width)}
 	for rest := f.order; len(rest) > 0 || len(q.Keys) == 0 && groups.Len == 0; groups.Len++ {
 		n := min(1, len(rest))
-		for len(s.plan.outputs) > len(q.Keys) && n < len(rest) && compare(rest[0], rest[n]) == 0 {
+		for len(s.plan.outputs) > len(q.Keys) && n < len(rest) && s.compareKeys(rest[0], rest[n], len(q.Keys)) == 0 {
 			n++
 		}
 		if len(q.Keys) > 0 {
@@ -122,40 +125,15 @@ func (s *scan) takeFault(values *dict.Version) error {
 	return faultOf(values.Value(faults.Value(0)), s.view.def.Name)
 }
 
-// sortSlots lists the slots that have rows, ordered by the first outputs, and
-// returns that ordering.
-func (s *scan) sortSlots(keys int) func(a, b finishedSlot) int {
-	f, rows := &s.finisher, s.totals.lane(measure.Rows)
-	for slot, n := range rows.bySlot {
-		if n > 0 {
+// listSlots lists the slots that have rows, with their outputs.
+func (s *scan) listSlots() {
+	f := &s.finisher
+	for slot, rows := range s.totals.lane(measure.Rows).bySlot {
+		if rows > 0 {
 			f.order = append(f.order, finishedSlot{int32(slot), int32(len(f.order))})
 			f.outputs = append(f.outputs, make([]expr.Value, len(s.plan.outputs))...)
 			s.decode(int32(slot), s.outputsOf(f.order[len(f.order)-1]))
 		}
-	}
-	compare := func(a, b finishedSlot) int {
-		left, right := s.outputsOf(a), s.outputsOf(b)
-		for i, key := range s.plan.outputs[:keys] {
-			if order := compareNullsFirst(&key.Type, left[i], right[i]); order != 0 {
-				return order
-			}
-		}
-		return 0
-	}
-	slices.SortFunc(f.order, compare)
-	return compare
-}
-
-func compareNullsFirst(t *expr.Type, a, b expr.Value) int {
-	switch {
-	case a == b:
-		return 0
-	case a.IsNull():
-		return -1
-	case b.IsNull():
-		return 1
-	default:
-		return t.Compare(a, b)
 	}
 }
 

@@ -102,11 +102,11 @@ func (t *tupleIndex) tuple(n int32) []expr.Value {
 func (t *tupleIndex) number(tuple []expr.Value) int32 {
 	var hash uint64
 	for i, v := range tuple {
-		hash = dict.Mix(hash) + dict.Hash(t.canonical(i, v))
+		hash = hash*31 + dict.Hash(t.canonical(i, v))
 	}
 	n, added := t.index.numberWhere(hash, func(n int32) bool {
 		for i, v := range t.tuple(n) {
-			if v != tuple[i] && t.canonical(i, v) != t.canonical(i, tuple[i]) {
+			if !v.Is(tuple[i]) && t.canonical(i, v) != t.canonical(i, tuple[i]) {
 				return false
 			}
 		}

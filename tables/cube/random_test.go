@@ -1,6 +1,7 @@
 package cube
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -196,11 +197,24 @@ func (w *world) check() func(*View, string) {
 	return func(v *View, what string) {
 		for q, want := range map[*Query]Groups{full: want, counts: wantCounts} {
 			got, err := v.Scan(q, a.scope)
-			if err != nil || !slices.Equal(slices.Sorted(slices.Values(w.text(q, got))), slices.Sorted(slices.Values(w.text(q, want)))) {
+			if err != nil || !inKeyOrder(q, got) || !slices.Equal(slices.Sorted(slices.Values(w.text(q, got))), slices.Sorted(slices.Values(w.text(q, want)))) {
 				w.Fatalf("%s: where %q by %q in %+v: %v\ngot  %.300q\nwant %.300q", what, a.where, a.keys, a.scope, err, w.text(q, got), w.text(q, want))
 			}
 		}
 	}
+}
+
+func inKeyOrder(q *Query, groups Groups) bool {
+	for i := 1; i < groups.Len; i++ {
+		order := 0
+		for k, key := range q.Keys {
+			order = cmp.Or(order, compareNullsFirst(&key.Type, groups.Row(i - 1)[k], groups.Row(i)[k]))
+		}
+		if order >= 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // withRollups returns v with only some of its rollups.

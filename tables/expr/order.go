@@ -13,8 +13,8 @@ import (
 // bytewise and enums by their labels' order.
 func (t Type) Compare(a, b Value) int {
 	switch a.form {
-	case formInt:
-		if b.form == formInt {
+	case formInt, formScaled:
+		if b.form == a.form && b.aux == a.aux {
 			return cmp.Compare(a.n, b.n)
 		}
 	case formFloat:

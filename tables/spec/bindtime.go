@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -83,7 +84,12 @@ func (b *binder) chooseTime(candidates []boundTime) {
 		b.time = &c
 		return
 	}
-	if len(flawed.List) == 0 && len(b.def.timeCandidates()) == len(candidates) {
+	// An item that does not bind may have been meant as the time.
+	unbound := func(i int) bool {
+		_, err := b.bindGrouped(b.def.items[i].node)
+		return err != nil
+	}
+	if len(flawed.List) == 0 && !slices.ContainsFunc(b.def.timeCandidates(), unbound) {
 		b.def.options.checkTimeless(b.report)
 	}
 	b.Add(flawed.Err())

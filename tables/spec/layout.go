@@ -30,7 +30,8 @@ func (m *Model) addView(q *query, r *report) {
 	// Keys come before joins, so that a join can share their axes.
 	l.addKeys()
 	l.addJoinKeys()
-	l.view.Where, l.view.JoinedWhere = l.split(q.conditions)
+	onFact, joined := l.split(q.conditions)
+	l.view.Where, l.view.JoinedWhere = l.overTable(expr.And(onFact...)), l.overFields(expr.And(joined...))
 	l.addMeasures()
 
 	r.atPosition(q.def.at, checkLimit("keys and join columns on its fact", len(l.view.Axes), maxAxes))
@@ -73,13 +74,16 @@ func (l *layout) overTable(e *expr.Expr) *expr.Expr {
 
 // overFields makes an expression read a field row: each largest part on the
 // fact alone becomes an axis. It keeps nil.
+//
+// An axis is computed for every row. A part that may fail is left in place, so
+// that a join, or a condition on a dim, can keep rows from it.
 func (l *layout) overFields(e *expr.Expr) *expr.Expr {
 	if e == nil {
 		return nil
 	}
 	return e.Rewrite(func(part *expr.Expr) *expr.Expr {
 		switch {
-		case l.reads(part) == only(l.fact) && !l.recastsAxis(part):
+		case l.reads(part) == only(l.fact) && !l.recastsAxis(part) && (part == e || !mayFail(part)):
 			l.atPosition(cmp.Or(part.Position, l.def.at), checkGroupable(part.Type, part.String(), part.String()))
 			return l.axis(part, part.String())
 		case part.Op == expr.OpColumn:
@@ -88,6 +92,21 @@ func (l *layout) overFields(e *expr.Expr) *expr.Expr {
 			return nil
 		}
 	})
+}
+
+// mayFail reports whether e has an operation that fails on ordinary values, and
+// that people therefore write behind a condition.
+func mayFail(e *expr.Expr) bool {
+	switch {
+	case e.Op != expr.OpCall:
+		return false
+	case e.Name == "cast" && e.Args[0].Type.Kind.IsText() && !e.Type.Kind.IsText(),
+		(e.Name == "/" || e.Name == "%") && e.Args[1].Op != expr.OpConst,
+		slices.Contains([]string{"sqrt", "power", "ln", "log", "to_date", "to_timestamp"}, e.Name):
+		return true
+	default:
+		return slices.ContainsFunc(e.Args, mayFail)
+	}
 }
 
 // recastsAxis reports whether e is an axis under the cast that a comparison
@@ -117,10 +136,8 @@ func (l *layout) field(f Field, name string) *expr.Expr {
 	return expr.NewColumn(index, name, f.Type)
 }
 
-// split parts AND terms into those on the fact alone, over its table's row, and
-// the others, over a field row.
-func (l *layout) split(terms []*expr.Expr) (onFact, joined *expr.Expr) {
-	var factTerms, joinedTerms []*expr.Expr
+// split parts AND terms into those on the fact alone, and the others.
+func (l *layout) split(terms []*expr.Expr) (factTerms, joinedTerms []*expr.Expr) {
 	for _, term := range terms {
 		if l.reads(term).within(only(l.fact)) {
 			factTerms = append(factTerms, term)
@@ -128,7 +145,7 @@ func (l *layout) split(terms []*expr.Expr) (onFact, joined *expr.Expr) {
 			joinedTerms = append(joinedTerms, term)
 		}
 	}
-	return l.overTable(expr.And(factTerms...)), l.overFields(expr.And(joinedTerms...))
+	return factTerms, joinedTerms
 }
 
 func (l *layout) addKeys() {
@@ -202,7 +219,12 @@ func (l *layout) addMeasures() {
 
 func (l *layout) addAggregate(bound boundAggregate) int {
 	a, input := bound.Aggregate, Input{Value: l.overTable(bound.value)}
-	input.Filter, a.JoinedFilter = l.split(expr.Terms(bound.condition))
+	onFact, joined := l.split(expr.Terms(bound.condition))
+	if slices.ContainsFunc(joined, mayFail) {
+		// The rows that the fact's terms reject are still in the cells, and must not reach the others.
+		joined = expr.Terms(bound.condition)
+	}
+	input.Filter, a.JoinedFilter = l.overTable(expr.And(onFact...)), l.overFields(expr.And(joined...))
 	a.Input = intern(&l.view.Inputs, input, func(other Input) bool {
 		return expr.Equal(other.Value, input.Value) && expr.Equal(other.Filter, input.Filter)
 	})

@@ -27,6 +27,9 @@ func likeOperators() []signature {
 }
 
 func (l like) holds(e *Expr, text, pattern Value) (bool, error) {
+	if c := e.collation; l.foldsCase && (c.needsFullCase(text.s) || c.needsFullCase(pattern.s)) {
+		l.foldsCase, text.s, pattern.s = false, lowerCase.ofText(text.s, c), lowerCase.ofText(pattern.s, c)
+	}
 	matched, err := l.match(text.s, pattern.s, e.collation.isASCII())
 	return matched != l.deny, err
 }
@@ -52,7 +55,7 @@ func (l like) match(text, pattern string, ascii bool) (bool, error) {
 		wanted, wantedSize := utf8.DecodeRuneInString(literal)
 		got, gotSize := utf8.DecodeRuneInString(text)
 		switch {
-		case pattern != "" && (pattern[0] == '_' || got == wanted || l.foldsCase && lowerRune(got, ascii) == lowerRune(wanted, ascii)):
+		case pattern != "" && (pattern[0] == '_' || got == wanted || l.foldsCase && lowerCase.ofRune(got, ascii) == lowerCase.ofRune(wanted, ascii)):
 			text, pattern = text[gotSize:], literal[wantedSize:]
 		case retryText == "":
 			return false, nil

@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"straum/tables/problem"
@@ -11,8 +10,8 @@ import (
 
 func textFunctions() []signature {
 	return []signature{
-		define("lower", Text, changeCase(lowerRune), Text),
-		define("upper", Text, changeCase(upperRune), Text),
+		define("lower", Text, changeCase(lowerCase), Text),
+		define("upper", Text, changeCase(upperCase), Text),
 		define("length", Int4, total1(func(v Value) Value { return NewInt(runeCount(v.s)) }), Text),
 		define("octet_length", Int4, total1(octetLength), Text),
 		define("octet_length", Int4, total1(octetLength), Char),
@@ -43,27 +42,6 @@ func refuseRegexp(*Expr) error {
 func runeCount(s string) int64 { return int64(utf8.RuneCountInString(s)) }
 
 func octetLength(v Value) Value { return NewInt(int64(len(v.s))) }
-
-func lowerRune(r rune, ascii bool) rune {
-	if ascii && r >= utf8.RuneSelf {
-		return r
-	}
-	return unicode.ToLower(r)
-}
-
-func upperRune(r rune, ascii bool) rune {
-	if ascii && r >= utf8.RuneSelf {
-		return r
-	}
-	return unicode.ToUpper(r)
-}
-
-func changeCase(change func(r rune, ascii bool) rune) Func {
-	return strict1(func(e *Expr, _ *Env, v Value) (Value, error) {
-		ascii := e.collation.isASCII()
-		return NewString(strings.Map(func(r rune) rune { return change(r, ascii) }, v.s)), nil
-	})
-}
 
 func left(text, count Value) (Value, error) {
 	if count.n < 0 {

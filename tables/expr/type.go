@@ -50,6 +50,9 @@ type Collation struct {
 	Bytewise bool
 	// ASCII holds if only A to Z have a letter case.
 	ASCII bool
+	// FullCase, unless empty, is the language under whose rules letters change case
+	// in context and perhaps in number, as ß does to SS. It is "und" for none.
+	FullCase string
 	// Nondeterministic holds if different bytes may be equal.
 	Nondeterministic bool
 }

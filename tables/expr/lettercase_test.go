@@ -1,0 +1,37 @@
+package expr_test
+
+import (
+	"testing"
+
+	"straum/tables/expr"
+)
+
+// The results are PostgreSQL's, under ICU's collations and under pg_c_utf8.
+func TestFullLetterCase(t *testing.T) {
+	for _, c := range []struct{ fullCase, function, text, pattern, want string }{
+		{"", "upper", "straße", "", "STRAßE"},
+		{"", "lower", "İ ΟΔΟΣ", "", "i οδοσ"},
+		{"en-US", "upper", "ßŉǆ ﬁ", "", "SSʼNǄ FI"},
+		{"und", "lower", "İ ΟΔΟΣ ẞ", "", "i̇ οδος ß"},
+		{"tr", "upper", "i", "", "İ"},
+		{"tr", "lower", "Iİ", "", "ıi"},
+		{"el", "upper", "άέ", "", "ΑΕ"},
+		{"en-US", "~~*", "ΟΔΟΣ", "οδοσ", "f"},
+		{"en-US", "~~*", "İ", "_", "f"},
+		{"en-US", "~~*", "İ", "i%", "t"},
+	} {
+		text := expr.Type{Kind: expr.Text, Collation: &expr.Collation{Name: "test", FullCase: c.fullCase}}
+		args := []*expr.Expr{expr.NewColumn(0, "text", text)}
+		if c.pattern != "" {
+			args = append(args, expr.NewColumn(1, "pattern", text))
+		}
+		e, err := expr.Call(c.function, args...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		v, err := e.Eval(&expr.Env{Row: []expr.Value{expr.NewString(c.text), expr.NewString(c.pattern)}})
+		if got := string(e.Type.AppendText(nil, v, nil)); err != nil || got != c.want {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}

@@ -119,7 +119,7 @@ func TestRefusalsNameTheCauseAndThePlace(t *testing.T) {
 		"1 + lowr(x)":                  {"4: the function lowr is unknown or not supported; did you mean lower?"},
 		"random()":                     {"0: the function random is volatile, so no answer that uses it could be exact"},
 		"i = 'a' OR nope":              {`4: invalid input syntax for type integer: "a"`, "11: there is no column nope here"},
-		"x ~ 'a'":                      {"0: the operator ~ is not supported"},
+		"x ~ 'a'":                      {"0: the operator ~ is not supported; write LIKE"},
 		"i + (SELECT 1)":               {"4: a subquery is not supported here"},
 		"tz AT TIME ZONE 'Europe/Osl'": {`16: time zone "Europe/Osl" is not known; use an IANA name such as Europe/Oslo or UTC`},
 	} {

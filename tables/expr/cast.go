@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -30,6 +31,7 @@ func (b *Binder) cast(e *Expr, t Type) (_ *Expr, err error) {
 	if convert == nil {
 		return nil, problem.New(problem.CannotCast, "cannot cast type %s to %s", from, t).At(e.Position)
 	}
+	convert = b.Stored.guard(convert, from, t)
 	cast := NewCall("cast", t, func(e *Expr, env *Env) (Value, error) {
 		v, err := e.Args[0].Eval(env)
 		if err != nil || v.IsNull() {
@@ -58,7 +60,10 @@ func (b *Binder) adopt(e *Expr, t Type) (*Expr, error) {
 	v := e.Value
 	if !v.IsNull() {
 		var err error
-		if v, err = t.Parse(v.s, nil); err != nil {
+		if v, err = t.Parse(v.s, nil); t.Kind.IsTime() {
+			err = cmp.Or(b.Stored.checkReading(e.Value.s), err)
+		}
+		if err != nil {
 			return nil, placed(err, e.Position)
 		}
 		if t.Kind == TimestampTZ && t.lacksZone(e.Value.s, v) {

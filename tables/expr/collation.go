@@ -41,6 +41,8 @@ func (b *Binder) deriveCollation(args []*Expr) (*Collation, strength) {
 type Stored struct {
 	// UTC holds if the database's time zone is UTC, in which specs run.
 	UTC bool
+	// DateStyle is the database's, such as "ISO, DMY". Empty is "ISO, MDY".
+	DateStyle string
 }
 
 func (s *Stored) check(e *Expr) error {
@@ -52,6 +54,9 @@ func (s *Stored) check(e *Expr) error {
 	case e.reads&readsZone != 0 && !s.UTC:
 		return problem.New(problem.NotSupported, "%s depends on the session's time zone, and the database's is not UTC", e).
 			WithHint("name the zone: write x AT TIME ZONE 'UTC' for a timestamptz x, and end a literal time with +00")
+	case s.misprints(e):
+		return problem.New(problem.NotSupported, "%s depends on the database's DateStyle, %s", e, s.DateStyle).
+			WithHint("print the time with to_char and a pattern such as 'YYYY-MM-DD'")
 	case e.reads&ordersText != 0 && !e.collation.isBytewise(),
 		e.reads&(ordersText|matchesText) != 0 && e.collation != nil && e.collation.Nondeterministic:
 		return problem.New(problem.Collation, "%s depends on the collation %q, and Straum compares text bytewise", e, e.collation.Name).

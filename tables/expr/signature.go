@@ -89,9 +89,15 @@ func IsFunction(name string) bool {
 var volatile = []string{"random", "random_normal", "clock_timestamp", "timeofday", "gen_random_uuid", "uuidv4", "uuidv7",
 	"nextval", "currval", "setval", "pg_sleep"}
 
+// operatorRewrites says what may serve in place of operators that people miss.
+var operatorRewrites = map[string]string{
+	"~": "write LIKE", "~*": "write ILIKE", "!~": "write NOT LIKE", "!~*": "write NOT ILIKE",
+	"@>": "on JSON, write doc ->> 'key' = 'value'", "?": "write doc -> 'key' IS NOT NULL",
+}
+
 func unknownFunction(name string) *problem.Error {
 	if !isWord(name) {
-		return problem.New(problem.UndefinedFunction, "the operator %s is not supported", name)
+		return problem.New(problem.UndefinedFunction, "the operator %s is not supported", name).WithHint("%s", operatorRewrites[name])
 	}
 	if slices.Contains(volatile, name) {
 		return problem.New(problem.NotSupported, "the function %s is volatile, so no answer that uses it could be exact", name)

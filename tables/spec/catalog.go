@@ -15,6 +15,8 @@ type Catalog struct {
 	UTC bool
 	// Zone is the name of the database's time zone.
 	Zone string
+	// DateStyle is the database's, as SHOW prints it. Empty is "ISO, MDY".
+	DateStyle string
 	// Collation is the database's own; nil is "C".
 	Collation *expr.Collation
 }

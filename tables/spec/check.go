@@ -141,8 +141,7 @@ func (p *parser) checkFunction(n *pg.Node) {
 	case isBuckets(n):
 		p.refuse(n, unsupported("buckets() must be a whole item of the select list").WithHint("compute on the bucket in the ask"))
 	case !expr.IsFunction(name):
-		p.refuse(n, problem.New(problem.UndefinedFunction, "%s() is not a function that Straum computes", name).
-			WithHint("store its result in a column, or write it with the functions in docs/specs.md"))
+		p.refuse(n, problem.New(problem.UndefinedFunction, "%s() is not a function that Straum computes", name))
 	}
 }
 

@@ -101,7 +101,7 @@ func bindQuery(d *definition, c Catalog, r *report) (q *query, ok bool) {
 
 // in returns a binder for the expressions of a scope.
 func (b *binder) in(s *scope) *expr.Binder {
-	binder := &expr.Binder{Resolve: s.resolver(), Stored: &expr.Stored{UTC: b.catalog.UTC}, Collation: b.catalog.Collation}
+	binder := &expr.Binder{Resolve: s.resolver(), Stored: &expr.Stored{UTC: b.catalog.UTC, DateStyle: b.catalog.DateStyle}, Collation: b.catalog.Collation}
 	for _, column := range b.joined {
 		if enum := column.Type.Enum; enum != nil {
 			binder.Enums = append(binder.Enums, enum)

@@ -80,8 +80,14 @@ func (r *report) at(n *pg.Node, err error) {
 	}
 }
 
+// lacks are the errors of SQL that PostgreSQL may well accept.
+var lacks = []problem.Code{problem.NotSupported, problem.UndefinedFunction, problem.UndefinedObject}
+
 func (r *report) atPosition(position int, err error) {
 	for _, p := range problem.All(err) {
+		if p.Hint == "" && slices.Contains(lacks, p.Code) {
+			p = p.WithHint("store its result in a column, or write it with the functions in docs/specs.md")
+		}
 		r.Add(p.At(cmp.Or(p.Position, position)))
 	}
 }

@@ -18,7 +18,7 @@ import (
 // TestScripts runs the files in testdata. Each case gives a spec to a command:
 //
 //	parse            prints the tables that it reads, or what is wrong without a database
-//	bind [zone=Z]    prints its model, or what is wrong; it must parse
+//	bind [zone=Z]    prints its model, or what is wrong; it must parse. style=(ISO, DMY) is the DateStyle
 func TestScripts(t *testing.T) {
 	datadriven.Walk(t, "testdata/scripts", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
@@ -33,7 +33,11 @@ func TestScripts(t *testing.T) {
 			}
 			zone := "UTC"
 			d.MaybeScanArgs(t, "zone", &zone)
-			model, err := s.Bind(catalog(zone))
+			c := catalog(zone)
+			var style []string
+			d.MaybeScanArgs(t, "style", &style)
+			c.DateStyle = strings.Join(style, ", ")
+			model, err := s.Bind(c)
 			if err != nil {
 				return err.Error()
 			}

@@ -63,6 +63,8 @@ func appendJSONValue(dst []byte, scratch *[]byte, t *expr.Type, v expr.Value) []
 		return appendValue(dst, t, v)
 	case t.Kind == expr.JSON, t.Kind == expr.JSONB:
 		return escapeControls(appendValue(dst, t, v), len(dst))
+	case t.Kind.IsTime(), t.Kind == expr.UUID: // They hold nothing to escape.
+		return append(appendValue(append(dst, '"'), t, v), '"')
 	default:
 		*scratch = appendValue((*scratch)[:0], t, v)
 		return appendJSONString(dst, *scratch)

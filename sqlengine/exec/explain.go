@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -54,7 +53,10 @@ func (x *explainer) relation(r bound.Relation, depth int) error {
 
 func (x *explainer) node(node sql.Node, depth int) error {
 	if table, ok := node.(*plan.ResolvedTable); ok {
-		return x.scan(table.Table.(*tables.Narrowed), depth)
+		if view, ok := table.Table.(*tables.Narrowed); ok {
+			return x.scan(view, depth)
+		}
+		return x.line(depth, "Scan "+table.Name())
 	}
 	if err := x.line(depth, describe(node)); err != nil {
 		return err
@@ -99,8 +101,6 @@ func describe(node sql.Node) string {
 		return "Filter " + n.Expression.String()
 	case *plan.Distinct:
 		return "Distinct " + bound.List(n.DistinctOn())
-	case *plan.TopN:
-		return fmt.Sprintf("Top %s by %s", n.Limit, bound.List(n.SortConditions))
 	case *plan.Limit:
 		return "Limit " + n.Limit.String()
 	case *plan.Offset:

@@ -14,9 +14,9 @@ import (
 	"straum/tables/problem"
 )
 
-// mostTopRows bounds what is left to the engine's top-n, whose rows are not counted
-// against the ask's memory.
-const mostTopRows = 100
+// mostTopRows is the most rows that are picked out as the input streams by. More
+// are cut from a full sort.
+const mostTopRows = 10_000
 
 func (p *planner) planLimit(r *bound.Limit) (sql.Node, error) {
 	count, err := p.rowCount(r.Count, "LIMIT", math.MaxInt64)
@@ -38,7 +38,7 @@ func (p *planner) planLimit(r *bound.Limit) (sql.Node, error) {
 		return nil, err
 	}
 	if top {
-		node = p.top(sort.Keys, offset+count, node)
+		node = p.planTop(sort.Keys, int(offset+count), node)
 	}
 	if offset > 0 {
 		node = plan.NewOffset(literal(offset), node)
@@ -70,19 +70,6 @@ func (p *planner) rowCount(e *expr.Expr, clause string, none int64) (int64, erro
 }
 
 func literal(n int64) sql.Expression { return expression.NewLiteral(n, types.Int64) }
-
-func (p *planner) top(keys []bound.SortKey, n int64, input sql.Node) sql.Node {
-	conditions := make(sql.SortConditions, len(keys))
-	for i, key := range keys {
-		column := p.scalar(key.Expr)
-		column.typ = orderOf(key).Type
-		conditions[i] = sql.SortCondition{Expr: column, Order: sql.Ascending, NullOrdering: sql.NullsLast}
-		if key.Descending {
-			conditions[i].Order = sql.Descending
-		}
-	}
-	return plan.NewTopN(conditions, literal(n), input)
-}
 
 // withTies yields count rows, and those that follow with the same keys as the last.
 func (p *planner) withTies(ties []*expr.Expr, count int64, input sql.Node) sql.Node {

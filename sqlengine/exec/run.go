@@ -1,8 +1,8 @@
 // Package exec owns running a bound tree as a go-mysql-server plan. The plan is
 // made anew for each ask, since the engine's nodes keep state between runs.
 //
-// Table scans, projections, filters, DISTINCT, UNION ALL, top-n, LIMIT and OFFSET
-// are the engine's operators. Grouping, joins, INTERSECT, EXCEPT, windows and full
+// Table scans, projections, filters, DISTINCT, UNION ALL, LIMIT and OFFSET
+// are the engine's operators. Grouping, joins, INTERSECT, EXCEPT, windows and
 // sorts are written here: the engine's own compare hashes in place of values, give
 // wrong RANGE frames, ignore cancellation, or cost more than a microsecond a row.
 package exec

@@ -14,6 +14,8 @@ const (
 	wasteRatio    = 4
 	// listCost is how many cells can be summed in the time that one list is merged.
 	listCost = 16
+	// joinCost is how many cells can be summed in the time that one key is joined.
+	joinCost = 24
 	// A wish is ripe when its scans have wasted this many times the view's cells:
 	// about a tenth of the time that granting it takes.
 	ripeWaste = 4
@@ -27,21 +29,25 @@ type shape struct {
 	axes   []int
 	pinned int
 	values bool
+	// join is one that could be done ahead of the scans, or noJoin.
+	join int
 	// name is the same for equal shapes.
 	name string
 }
 
-func newShape(pinned, others []int, values bool) shape {
+const noJoin = -1
+
+func newShape(pinned, others []int, values bool, join int) shape {
 	slices.Sort(pinned)
 	slices.Sort(others)
-	s := shape{axes: slices.Compact(pinned), values: values}
+	s := shape{axes: slices.Compact(pinned), values: values, join: join}
 	s.pinned = len(s.axes)
 	for _, axis := range others {
 		if !slices.Contains(s.axes, axis) {
 			s.axes = append(s.axes, axis)
 		}
 	}
-	s.name = fmt.Sprint(s.axes, s.pinned, values)
+	s.name = fmt.Sprint(s.axes, s.pinned, values, join)
 	return s
 }
 

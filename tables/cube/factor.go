@@ -103,6 +103,7 @@ func (f *factorScan) narrow(l *layout, segment *cells.Segment) {
 		f.learn(l, segment, ids[i], places[i])
 	}
 	if seen := len(f.seen) - seenBefore; seen > 0 {
+		s.read += seen * joinCost * len(f.joins)
 		s.charge(seen * (entryBytes + len(f.outputs)*valueBytes))
 	}
 	rest := selection{places[done:], s.selected.slots[done:]}

@@ -109,8 +109,18 @@ func newPlan(v *spec.View, q *Query, allowed shortcuts) *plan {
 	for _, f := range p.factors {
 		otherAxes, p.readsTime = append(otherAxes, f.axes...), p.readsTime || f.readsTime
 	}
-	p.shape = newShape(pinnedAxes, otherAxes, p.values)
+	p.shape = newShape(pinnedAxes, otherAxes, p.values, p.joinToDoAhead(v, q))
 	return p
+}
+
+// joinToDoAhead returns the first of the plan's joins that a prejoin could spare it.
+func (p *plan) joinToDoAhead(v *spec.View, q *Query) int {
+	for join := range v.Joins {
+		if j, ok := newJoining(v, join); ok && !slices.Contains(p.omitted, join) && !j.keyIsReadBy(v, slices.Concat(q.Where, p.outputs)...) {
+			return join
+		}
+	}
+	return noJoin
 }
 
 func (p *plan) addMeasure(a *spec.Aggregate, filter *expr.Expr, keys int) {

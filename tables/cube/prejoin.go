@@ -10,33 +10,48 @@ import (
 	"straum/tables/spec"
 )
 
-// leastPrejoinKeys is how many values a join's key must have for the join to be
-// kept done. Below it, joining at each scan takes well under a millisecond.
-const leastPrejoinKeys = 4096
-
-// mostPrejoinRows is how many times a prejoin may repeat a cell.
-const mostPrejoinRows = 32
+const (
+	// leastPrejoinKeys is how many values a join's key must have for the join to be
+	// kept done unasked. Below it, joining at each scan takes under a millisecond.
+	leastPrejoinKeys = 4096
+	// mostPrejoinRows is how many times a prejoin may repeat a cell.
+	mostPrejoinRows = 32
+	// mostWishedPrejoinCells bounds how long commits wait while a wish is granted.
+	mostWishedPrejoinCells = 4 << 20
+)
 
 // prejoin is a view's cells with one join already done: a second view, whose
 // axes are the dim's columns in place of the join's key. They have far fewer
 // values, so its rollups are small where the view's own cannot be.
 //
-// It is kept only for the axis by which the view's cells are searched, so that a
-// change to one dim row finds and moves just that key's cells.
+// A view keeps one for the axis by which its cells are searched, if that is a
+// large dim's key: a change to a dim row then finds and moves just its own cells.
+// Else scans may wish for one. That holds no values, and lasts until its dim changes.
 type prejoin struct {
 	*viewWriter
 	joining
+	// wish is nil if the key can be searched.
+	wish *wish
 }
 
 // tendPrejoin makes a prejoin if one has come to pay, and drops one that cannot go on.
 func (w *viewWriter) tendPrejoin(shop *workshop) error {
-	finest := &w.tables[0]
-	searched := finest.chunkBits > 0 && w.axes[finest.axes[0]].Len() >= leastPrejoinKeys
-	if p := w.prejoin; p != nil && (!searched || p.axis != finest.axes[0] || sweepPays(p.deletes, p.bytes(), p.ownAxes())) {
-		w.prejoin = nil
+	j, searched := w.searchedJoining()
+	if p := w.prejoin; p != nil {
+		fits := p.wish != nil && !searched || p.wish == nil && searched && p.join == j.join
+		if !fits || sweepPays(p.deletes, p.bytes(), p.ownAxes()) {
+			w.dropPrejoin()
+		}
 	}
-	if w.prejoin == nil && searched {
-		if err := w.startPrejoin(finest.axes[0]); err != nil {
+	wished := w.wishedPrejoin
+	w.wishedPrejoin = nil
+	if searched {
+		wished = nil
+	} else if wished != nil {
+		j, _ = newJoining(w.def, wished.join)
+	}
+	if w.prejoin == nil && (searched || wished != nil) && !j.multiplies(w.dims[j.dim].published) {
+		if err := w.startPrejoin(j, wished); err != nil {
 			return err
 		}
 	}
@@ -47,24 +62,47 @@ func (w *viewWriter) tendPrejoin(shop *workshop) error {
 	return nil
 }
 
-func (w *viewWriter) startPrejoin(axis int) error {
-	for join := range w.def.Joins {
-		j, ok := newJoining(w.def, join)
-		if !ok || j.axis != axis || j.multiplies(w.dims[j.dim].published) {
-			continue
-		}
-		p, shop := &prejoin{newViewWriter(j.apply(w.def), w.fact, w.dims, w.background), j}, new(workshop)
-		p.inputs, p.faults = w.inputs, w.faults
-		for i, d := range w.axes {
-			if i != axis {
-				p.axes[i] = d
+// searchedJoining returns the join with a large dim by whose key the cells are sorted.
+func (w *viewWriter) searchedJoining() (j joining, found bool) {
+	if finest := &w.tables[0]; finest.chunkBits > 0 && w.axes[finest.axes[0]].Len() >= leastPrejoinKeys {
+		for join := range w.def.Joins {
+			if j, ok := newJoining(w.def, join); ok && j.axis == finest.axes[0] {
+				return j, true
 			}
 		}
-		w.flush(shop)
-		w.prejoin, w.changed = p, true
-		return p.add(w.joined(&w.tables[0].layout, everySpan(w.tables[0].stack...), w.dims[j.dim].published, shop), shop)
 	}
-	return nil
+	return joining{}, false
+}
+
+// wishForPrejoin reports whether a wish is best met by a prejoin, and if so notes it.
+func (w *viewWriter) wishForPrejoin(wish *wish) bool {
+	if wish.join == noJoin || wish.values || w.prejoin != nil || w.wishedPrejoin != nil || w.cells > mostWishedPrejoinCells {
+		return false
+	}
+	w.wishedPrejoin = wish
+	return true
+}
+
+func (w *viewWriter) startPrejoin(j joining, wish *wish) error {
+	p, shop := &prejoin{newViewWriter(j.apply(w.def), w.fact, w.dims, w.background), j, wish}, new(workshop)
+	p.natural.values = w.natural.values && wish == nil
+	p.clear()
+	p.inputs, p.faults = w.inputs, w.faults
+	for i, d := range w.axes {
+		if i != j.axis {
+			p.axes[i] = d
+		}
+	}
+	w.flush(shop)
+	w.prejoin, w.changed = p, true
+	return p.add(w.joined(&w.tables[0].layout, everySpan(w.tables[0].stack...), w.dims[j.dim].published, shop), shop)
+}
+
+func (w *viewWriter) dropPrejoin() {
+	if p := w.prejoin; p != nil && p.wish != nil {
+		p.wish.renew()
+	}
+	w.prejoin, w.changed = nil, true
 }
 
 // multiplies reports whether joining a dim could make far too many cells.
@@ -91,9 +129,9 @@ func (w *viewWriter) regroup(shop *workshop) error {
 	codes := w.codesOf(p.axis, d.changedKeys)
 	// One search costs about as much as joining this many cells anew.
 	const searchCost = 4
-	chunks := min((w.greatest-w.least)>>searchChunkBits+1, int64(w.cells))
-	if d.replaced || p.multiplies(d.published) || int64(len(codes))*chunks*searchCost > int64(w.cells) {
-		w.prejoin, w.changed = nil, true
+	if d.replaced || p.multiplies(d.published) ||
+		len(codes) > 0 && (p.wish != nil || len(codes)*w.tables[0].chunksHeld()*searchCost > w.cells) {
+		w.dropPrejoin()
 		return nil
 	}
 	if len(codes) == 0 {
@@ -140,7 +178,7 @@ func (w *viewWriter) joined(src *layout, spans iter.Seq[cells.Span], d *dim, sho
 		first := shop.batch.Len()
 		w.natural.appendKeys(shop.batch.Keys, src, span.Segment, shop.places)
 		p.putColumns(shop.batch.Keys[1:], first, matches, d)
-		shop.batch.CopyAmounts(span.Segment, shop.places, nil)
+		shop.batch.CopyAmounts(span.Segment, shop.places, p.natural.keepsList)
 		shop.spill(&pile)
 	}
 	return shop.finish(&pile)
@@ -191,6 +229,18 @@ func (t *table) spansWith(axis int, codes []int64) iter.Seq[cells.Span] {
 			}
 		}
 	}
+}
+
+// chunksHeld counts the chunks that have cells, in each run.
+func (t *table) chunksHeld() int {
+	n := 0
+	for i := range t.stack {
+		run := &t.stack[i]
+		for chunk, more := run.Next(beforeEveryBucket); more; chunk, more = run.Next(chunk + 1) {
+			n++
+		}
+	}
+	return n
 }
 
 func searchSpans(run *cells.Run, codes []int64, yield func(cells.Span) bool) bool {

@@ -65,3 +65,47 @@ func TestAPrejoinAnswersAsTheJoinDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAStrayTimeDoesNotMakeAChangeToADimCostAWholeJoin(t *testing.T) {
+	f := newFixture(t, salesView)
+	f.insert("sales", row{"at": f.parse(expr.TimestampTZ, "9999-12-31Z"), "shop": integer(0)})
+	for shop := range leastPrejoinKeys {
+		f.insert("sales", row{"at": integer(0), "shop": integer(shop)})
+	}
+	f.apply()
+	before := f.store.views[0].prejoin
+	f.insert("shops", row{"id": integer(0), "city": expr.NewString("Oslo")})
+	f.expect(f.query("city = 'Oslo'", nil, "n"), "2")
+	if before == nil || f.store.views[0].prejoin != before {
+		t.Error("the prejoin must be made, and then kept")
+	}
+}
+
+func TestAWishedPrejoinLastsUntilItsDimChanges(t *testing.T) {
+	const rows = 20_000
+	f, sale := loaded(t, rows)
+	counts, medians := f.query("", []string{"city"}, "n", "revenue"), f.query("", []string{"city"}, "median")
+	// ask reports whether the view's joins were done ahead, and checks the answer.
+	ask := func(q *Query) bool {
+		v := f.apply()
+		plain := *v.viewState
+		plain.prejoined, plain.demand = nil, &demand{wake: func() {}}
+		want, _ := (&View{&plain, v.dims}).Scan(q, Scope{})
+		f.expect(q, f.text(q, want)...)
+		best, _ := v.bestFor(q)
+		return len(best.def.Joins) == 0
+	}
+	for round := range 2 {
+		if ask(counts) {
+			t.Fatalf("round %d: a prejoin that no scan has earned", round)
+		}
+		for i := range 20 {
+			f.delta.Insert(f.def.Fact, sale(rows+i))
+			ask(counts)
+		}
+		if !ask(counts) || round == 1 && ask(medians) {
+			t.Fatalf("round %d: the prejoin must serve the counts, and only them", round)
+		}
+		f.insert("shops", row{"id": integer(round), "city": expr.NewString("new")})
+	}
+}

@@ -57,7 +57,7 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) bool {
 		w.tables = p.tables
 		return true
 	}
-	if wishes := w.demand.take(); len(wishes) > 0 {
+	if wishes := slices.DeleteFunc(w.demand.take(), w.wishForPrejoin); len(wishes) > 0 {
 		p := w.newPlanner(shop)
 		w.start(p, func() {
 			for _, wish := range wishes {

@@ -20,7 +20,7 @@ type scan struct {
 	// err is the first failure, which ends the scan.
 	err     error
 	charged int
-	// read counts the cells read.
+	// read counts the cells read, and the keys joined at their worth in cells.
 	read int
 
 	pins, searched []pinned

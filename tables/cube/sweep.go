@@ -72,7 +72,7 @@ func (c census) sweep() {
 // sweep drops the empty cells of every table, and the values that no cell holds.
 // A prejoin shares the dictionaries, so it is made anew afterwards.
 func (w *viewWriter) sweep(shop *workshop) {
-	w.prejoin, w.changed = nil, true
+	w.dropPrejoin()
 	w.flush(shop)
 	w.tables = slices.Clone(w.tables)
 	for i := range w.tables {

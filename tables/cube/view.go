@@ -69,7 +69,7 @@ func (v *View) bestFor(q *Query) (*View, *Query) {
 	if v.prejoined == nil || v.failedKeys > 0 || slices.Contains(v.planFor(q).omitted, v.prejoinedJoin) {
 		return v, q
 	}
-	if prejoined := q.prejoined[v.prejoinedJoin](); prejoined != nil {
+	if prejoined := q.prejoined[v.prejoinedJoin](); prejoined != nil && (v.prejoined.natural.values || !q.full.values) {
 		return (&View{v.prejoined, v.dims}).bestFor(prejoined)
 	}
 	return v, q

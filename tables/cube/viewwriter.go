@@ -26,8 +26,9 @@ type viewWriter struct {
 	published *viewState
 	// changed holds if published is out of date.
 	changed bool
-	// prejoin may be nil.
-	prejoin *prejoin
+	// prejoin may be nil, and so may wishedPrejoin, the wish that is to get one.
+	prejoin       *prejoin
+	wishedPrejoin *wish
 
 	fact *spec.Table
 	dims []*dimWriter

@@ -1,6 +1,8 @@
 package sqlengine
 
 import (
+	"time"
+
 	"straum/tables"
 	"straum/tables/expr"
 )
@@ -15,6 +17,24 @@ type Ask struct {
 	Fresh bool
 	// After, unless 0, waits for every commit up to that position.
 	After tables.LSN
+
+	// Types declares the types of the first parameters. One that is Unknown is left open.
+	Types   []expr.Type
+	Session Session
+}
+
+// Session is what a connection carries from ask to ask. Any of it may be left out.
+type Session struct {
+	// Zone stands in for TimeZone.
+	Zone *time.Location
+	// State is read in place of the newest, whatever Fresh and After say.
+	State *tables.State
+	// Now is the start of the transaction, which now() gives.
+	Now time.Time
+	// Timeout counts if it is shorter than the Engine's.
+	Timeout time.Duration
+	// Setting serves current_setting.
+	Setting func(name string) (string, error)
 }
 
 // Parameter is a parameter as the caller wrote it. It gets its type from what it

@@ -5,6 +5,7 @@ import (
 
 	"straum/sqlengine/bound"
 	"straum/sqlengine/front"
+	"straum/sqlengine/system"
 	"straum/tables"
 	"straum/tables/expr"
 	"straum/tables/problem"
@@ -15,8 +16,9 @@ import (
 type catalog struct {
 	model    *spec.Model
 	provider front.Catalog
-	// asks is keyed by an ask's text, and templates by a text with its times taken out.
-	asks, templates cache
+	// asks is keyed by an ask's text, typed by that and its declared types, and
+	// templates by a text with its times taken out.
+	asks, typed, templates cache
 }
 
 // statement is a bound tree, with its columns as answers give them.
@@ -33,11 +35,14 @@ func newStatement(tree *bound.Statement) *statement {
 	return s
 }
 
-func (e *Engine) catalogOf(state *tables.State) *catalog {
+// catalogOf keeps a new catalog for later asks only if the state is the newest.
+func (e *Engine) catalogOf(state *tables.State, newest bool) *catalog {
 	c := e.catalog.Load()
 	if model := state.Model(); c == nil || c.model != model {
-		c = &catalog{model: model, provider: front.Catalog{DatabaseProvider: tables.NewProvider(model), Collation: model.Collation}}
-		e.catalog.Store(c)
+		provider := tables.NewProvider(model, system.Schemas(model)...)
+		if c = (&catalog{model: model, provider: front.Catalog{DatabaseProvider: provider, Collation: model.Collation}}); newest {
+			e.catalog.Store(c)
+		}
 	}
 	return c
 }
@@ -45,12 +50,12 @@ func (e *Engine) catalogOf(state *tables.State) *catalog {
 // prepare returns an ask's statement, and the values for its Env.Params.
 func (c *catalog) prepare(a Ask, zone *time.Location) (*statement, []expr.Value, error) {
 	s, cached := c.asks.get(a.Query)
-	if !cached {
+	if !cached || len(a.Types) > 0 {
 		if s, params := c.fromTemplate(a, zone); s != nil {
 			return s, params, nil
 		}
 		var err error
-		if s, err = c.bind(a.Query); err != nil {
+		if s, err = c.bindTyped(a.Query, a.Types); err != nil {
 			_, more := checkParameters(s.Statement, a.Parameters, zone)
 			return nil, nil, append(problem.All(err), more...)
 		}

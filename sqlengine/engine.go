@@ -50,41 +50,54 @@ func New(feed tables.Feed, o Options) *Engine {
 func (e *Engine) Ask(ctx context.Context, a Ask) (answer *Answer, err error) {
 	defer contain(&err)
 	start := time.Now()
-	zone, err := zoneOf(a.TimeZone)
+	zone, err := zoneOf(&a)
 	if err != nil {
 		return nil, err
 	}
-	state, err := e.feed.Current()
+	state, err := e.stateFor(&a)
 	if err != nil {
 		return nil, err
 	}
 	// Binding first spares a wrong ask the wait.
-	s, params, err := e.catalogOf(state).prepare(a, zone)
+	s, params, err := e.catalogOf(state, a.Session.State == nil).prepare(a, zone)
 	if err != nil {
 		return nil, err
 	}
-	if a.Fresh || a.After != 0 {
+	if (a.Fresh || a.After != 0) && a.Session.State == nil {
 		before := state.Model()
 		if state, err = e.await(ctx, a, start); err == nil && state.Model() != before {
-			s, params, err = e.catalogOf(state).prepare(a, zone)
+			s, params, err = e.catalogOf(state, true).prepare(a, zone)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return e.run(ctx, s, state, expr.Env{Params: params, Zone: zone}, start)
+	now := expr.NewTime(cmp.Or(a.Session.Now, start)).Int()
+	return e.run(s, state, expr.Env{Params: params, Zone: zone, Now: now, Setting: a.Session.Setting}, e.gate.Meter(ctx, start, e.timeoutOf(&a)))
 }
 
-func zoneOf(name string) (*time.Location, error) {
-	if name == "" {
-		return time.UTC, nil
+func zoneOf(a *Ask) (*time.Location, error) {
+	if a.TimeZone == "" {
+		return cmp.Or(a.Session.Zone, time.UTC), nil
 	}
-	return expr.LoadZone(name)
+	return expr.LoadZone(a.TimeZone)
+}
+
+func (e *Engine) stateFor(a *Ask) (*tables.State, error) {
+	if a.Session.State != nil {
+		return a.Session.State, nil
+	}
+	return e.feed.Current()
+}
+
+func (e *Engine) timeoutOf(a *Ask) time.Duration {
+	return min(e.options.Timeout, cmp.Or(a.Session.Timeout, e.options.Timeout))
 }
 
 // await returns a state that is as new as the ask demands.
 func (e *Engine) await(ctx context.Context, a Ask, start time.Time) (state *tables.State, err error) {
-	waiting, cancel := context.WithDeadline(ctx, start.Add(e.options.Timeout))
+	timeout := e.timeoutOf(&a)
+	waiting, cancel := context.WithDeadline(ctx, start.Add(timeout))
 	defer cancel()
 	if a.After != 0 {
 		state, err = e.feed.After(waiting, a.After)
@@ -96,19 +109,15 @@ func (e *Engine) await(ctx context.Context, a Ask, start time.Time) (state *tabl
 	case err == nil || waiting.Err() == nil:
 		return state, err
 	case ctx.Err() != nil:
-		return nil, limits.Interrupted(ctx.Err(), e.options.Timeout)
+		return nil, limits.Interrupted(ctx.Err(), timeout)
 	default:
-		return nil, problem.New(problem.Timeout, "the ask passed its timeout of %s while it waited for PostgreSQL's commits", e.options.Timeout).
+		return nil, problem.New(problem.Timeout, "the ask passed its timeout of %s while it waited for PostgreSQL's commits", timeout).
 			WithHint("see the lag in /status, or ask without fresh and after")
 	}
 }
 
-func (e *Engine) run(ctx context.Context, s *statement, state *tables.State, env expr.Env, start time.Time) (*Answer, error) {
-	env.Now = expr.NewTime(start).Int()
-	run := &exec.Run{
-		Statement: s.Statement, Snapshot: state.Snapshot, Env: env, MaxRows: e.options.MaxRows,
-		Meter: e.gate.Meter(ctx, start, e.options.Timeout),
-	}
+func (e *Engine) run(s *statement, state *tables.State, env expr.Env, meter limits.Meter) (*Answer, error) {
+	run := &exec.Run{Statement: s.Statement, Snapshot: state.Snapshot, Env: env, MaxRows: e.options.MaxRows, Meter: meter}
 	defer run.Meter.Close()
 	rows, err := run.Rows()
 	if err != nil {

@@ -45,6 +45,14 @@ func valueOf(param *bound.Param, given Parameter, zone *time.Location) (expr.Val
 		return given.As(param.Type, zone)
 	}
 	const forms = "give an RFC 3339 time, such as 2024-01-17T05:00:00Z, or whole Unix seconds"
+	if given.Form == expr.LiteralArgument {
+		// As in PostgreSQL, a time with no offset is in the session's zone.
+		v, err := given.As(param.Type, zone)
+		if err == nil || strings.Trim(strings.TrimPrefix(given.Text, "-"), "0123456789") != "" {
+			return v, err
+		}
+		given.Form = expr.NumberArgument
+	}
 	if given.Form == expr.NumberArgument {
 		seconds, err := strconv.ParseInt(given.Text, 10, 64)
 		if err != nil || seconds < firstUnixSecond || seconds > lastUnixSecond {

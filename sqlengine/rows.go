@@ -18,7 +18,7 @@ func (e *Engine) Rows(ctx context.Context, view string, start, count int) (answe
 	if err != nil {
 		return nil, 0, err
 	}
-	c := e.catalogOf(state)
+	c := e.catalogOf(state, true)
 	table, err := front.FindView(c.provider, "", view)
 	if err != nil {
 		return nil, 0, err
@@ -28,7 +28,7 @@ func (e *Engine) Rows(ctx context.Context, view string, start, count int) (answe
 		if err != nil {
 			return nil, err
 		}
-		return e.run(ctx, s, state, expr.Env{Params: params}, began)
+		return e.run(s, state, expr.Env{Params: params}, e.gate.Meter(ctx, began, e.options.Timeout))
 	}
 	name := `"` + strings.ReplaceAll(view, `"`, `""`) + `"`
 	total, known := table.Rows(state.Snapshot)

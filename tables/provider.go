@@ -14,12 +14,12 @@ const ViewSchema = "public"
 
 // NewProvider returns the catalog that asks read names from. To the engine, a
 // PostgreSQL schema is a database. It is immutable.
-func NewProvider(model *spec.Model) sql.DatabaseProvider {
+func NewProvider(model *spec.Model, others ...sql.Database) sql.DatabaseProvider {
 	views := &schema{name: ViewSchema}
 	for i, definition := range model.Views {
 		views.tables = append(views.tables, &View{Definition: definition, index: i})
 	}
-	return provider{views}
+	return append(provider{views}, others...)
 }
 
 type provider []sql.Database

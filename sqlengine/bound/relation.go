@@ -34,6 +34,9 @@ type Comparison struct {
 	Value    *expr.Expr
 }
 
+// Listing yields the rows of one of the system's tables.
+type Listing struct{ Table *tables.Listing }
+
 // Values yields constant rows.
 type Values struct{ Rows [][]*expr.Expr }
 
@@ -194,6 +197,7 @@ const (
 )
 
 func (*Scan) relation()      {}
+func (*Listing) relation()   {}
 func (*Values) relation()    {}
 func (*Series) relation()    {}
 func (*Shared) relation()    {}

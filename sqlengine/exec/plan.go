@@ -34,6 +34,8 @@ func (p *planner) plan(relation bound.Relation) (sql.Node, error) {
 	switch r := relation.(type) {
 	case *bound.Scan:
 		return p.planScan(r)
+	case *bound.Listing:
+		return plan.NewResolvedTable(r.Table, nil, nil), nil
 	case *bound.Values:
 		return p.planValues(r), nil
 	case *bound.Series:

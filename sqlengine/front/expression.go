@@ -94,6 +94,8 @@ func (s *scope) resolve(n *pg.Node) (e *expr.Expr, err error) {
 		e, err = s.resolveGrouping(node.GroupingFunc)
 	case *pg.Node_SubLink:
 		e, err = s.resolveSubquery(node.SubLink)
+	default:
+		e, err = s.resolveSystem(n)
 	}
 	if err != nil {
 		s.report(err, grammar.Position(n))
@@ -114,13 +116,19 @@ func (s *scope) resolveCall(call *pg.FuncCall) (*expr.Expr, error) {
 		return s.resolveBuckets(call)
 	case name == "generate_series":
 		return s.resolveSeries(call)
+	case name == "time_bucket" && isPlain(call):
+		return s.resolveTimeBucket(call)
+	case isPlain(call):
+		return s.resolveSystemCall(name, call.Args)
 	}
 	return nil, nil
 }
 
-// functionName returns "" for a function of another schema than PostgreSQL's own.
-func functionName(call *pg.FuncCall) string {
-	schema, name := splitName(grammar.Name(call.Funcname))
+func functionName(call *pg.FuncCall) string { return builtinName(call.Funcname) }
+
+// builtinName returns "" for a name in another schema than PostgreSQL's own.
+func builtinName(parts []*pg.Node) string {
+	schema, name := splitName(grammar.Name(parts))
 	if schema != "" && schema != "pg_catalog" {
 		return ""
 	}

@@ -85,6 +85,9 @@ func (s *scope) bindTable(table *pg.RangeVar) (source, []column) {
 			return s.querySource(c.query, table.Relname, table.Alias)
 		}
 	}
+	if q, found := findListing(s.catalog, table); found {
+		return s.querySource(q, table.Relname, table.Alias)
+	}
 	view, err := FindView(s.catalog, table.Schemaname, table.Relname)
 	if err != nil {
 		s.report(err, place(table.Location))

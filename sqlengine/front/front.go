@@ -37,6 +37,18 @@ func Bind(text string, catalog Catalog) (*bound.Statement, error) {
 	return newBinder(text, catalog).bindText(text)
 }
 
+// BindTyped is Bind with the types of the first parameters given, unless they are Unknown.
+func BindTyped(text string, types []expr.Type, catalog Catalog) (*bound.Statement, error) {
+	b := newBinder(text, catalog)
+	b.params = expr.Params{Types: slices.Clone(types), Met: make([]string, len(types))}
+	return b.bindText(text)
+}
+
+// Parse returns the statements of a text, within the limits of an ask.
+func Parse(text string) ([]*pg.RawStmt, error) {
+	return grammar.Parse(text, grammar.Limits{Bytes: maxBytes, Tokens: maxTokens, Depth: maxDepth})
+}
+
 // BindTemplate is Bind for a text whose parameters stand for literals, which need
 // not lie on the edges of buckets.
 func BindTemplate(text string, catalog Catalog) (*bound.Statement, error) {
@@ -84,7 +96,7 @@ func (b *binder) bindText(text string) (*bound.Statement, error) {
 }
 
 func (b *binder) parse(text string) (*pg.SelectStmt, error) {
-	statements, err := grammar.Parse(text, grammar.Limits{Bytes: maxBytes, Tokens: maxTokens, Depth: maxDepth})
+	statements, err := Parse(text)
 	switch {
 	case err != nil:
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"straum/sqlengine/bound"
+	"straum/sqlengine/system"
 	"straum/tables/expr"
 	"straum/tables/grammar"
 	"straum/tables/problem"
@@ -14,12 +15,19 @@ import (
 func (s *scope) bindFunctionSource(node *pg.RangeFunction) (source, []column) {
 	function := node.Functions[0].GetList().GetItems()[0]
 	call := function.GetFuncCall()
-	if len(node.Functions) > 1 || len(node.Coldeflist) > 0 || call == nil || functionName(call) != "generate_series" {
+	var name string
+	if call != nil && len(node.Functions) == 1 && len(node.Coldeflist) == 0 {
+		name = functionName(call)
+	}
+	var q query
+	if _, isScalar := system.FindFunction(name); isScalar {
+		q = s.bindScalarSource(function, name)
+	} else if name == "generate_series" {
+		q = s.bindSeries(call)
+	} else {
 		s.report(unsupported(grammar.ColumnName(function)+"() in FROM").
 			WithHint("FROM takes views, subqueries and generate_series"), grammar.Position(function))
-		return s.querySource(query{}, "", nil)
 	}
-	q := s.bindSeries(call)
 	if q.relation == nil {
 		return s.querySource(q, "", nil)
 	}
@@ -31,7 +39,7 @@ func (s *scope) bindFunctionSource(node *pg.RangeFunction) (source, []column) {
 		q.relation = &bound.Window{Input: q.relation, Calls: []bound.WindowCall{number}}
 		q.columns = append(q.columns, output{name: "ordinality", typ: bigintType})
 	}
-	return s.querySource(q, "generate_series", node.Alias)
+	return s.querySource(q, name, node.Alias)
 }
 
 // resolveSeries makes a generate_series in the select list the source of the rows.

@@ -158,7 +158,7 @@ func (v *viewSource) build(terms []term) bound.Relation {
 // resolveBuckets binds buckets(time, width): the start of the wider bucket.
 func (s *scope) resolveBuckets(call *pg.FuncCall) (*expr.Expr, error) {
 	usage := problem.New(problem.InvalidArgument, "buckets takes a view's time and a width").WithHint("write it as buckets(bucket, '1 day')")
-	if len(call.Args) != 2 || call.AggDistinct || call.AggFilter != nil || len(call.AggOrder) > 0 {
+	if len(call.Args) != 2 || !isPlain(call) {
 		return nil, usage
 	}
 	failures := s.failures

@@ -80,7 +80,7 @@ linters:
           deny:
             - { pkg: straum/, desc: sqlengine uses only tables and limits }
         front-ends:
-          files: ["${base-path}/http/**", "${base-path}/shell/**", "!$test"]
+          files: ["${base-path}/http/**", "${base-path}/pgwire/**", "${base-path}/shell/**", "!$test"]
           deny:
             - { pkg: straum/ingest, desc: a front end sees ingest only as a tables.Feed }
         engine-library:

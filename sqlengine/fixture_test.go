@@ -37,6 +37,8 @@ type database struct {
 	engine *sqlengine.Engine
 	// await is what Fresh and After do before they give the current state.
 	await func(context.Context) error
+	// wireURL is set by serveWire.
+	wireURL string
 }
 
 var columnsOf = map[string][]spec.Column{
@@ -138,7 +140,9 @@ func (d *database) After(ctx context.Context, _ tables.LSN) (*tables.State, erro
 // text asks, and prints the answer or the problems.
 func (d *database) text(a sqlengine.Ask) string { return render(d.engine.Ask(d.t.Context(), a)) }
 
-func render(answer *sqlengine.Answer, err error) string {
+func render(answer *sqlengine.Answer, err error) string { return renderIn(time.UTC, answer, err) }
+
+func renderIn(zone *time.Location, answer *sqlengine.Answer, err error) string {
 	var out strings.Builder
 	if err != nil {
 		for _, p := range problem.All(err) {
@@ -154,7 +158,7 @@ func render(answer *sqlengine.Answer, err error) string {
 	for _, row := range answer.Rows {
 		for i, v := range row {
 			if cells[i] = "null"; !v.IsNull() {
-				cells[i] = string(answer.Columns[i].Type.AppendText(nil, v, time.UTC))
+				cells[i] = string(answer.Columns[i].Type.AppendText(nil, v, zone))
 			}
 		}
 		fmt.Fprintln(&out, strings.Join(cells, " | "))

@@ -15,7 +15,8 @@ import (
 // TestScripts runs the files in testdata. Each starts with the views of taxiSpec and
 // the rows below, and may use these directives:
 //
-//	ask [zone=ZONE]        a query, then perhaps `-- parameters: [...]`
+//	ask [zone=ZONE]        a query, then perhaps `-- parameters: [...]`. PostgreSQL's protocol
+//	                       must give the same, unless not-wire says that its own rules decide
 //	rows VIEW START COUNT  a page of a view's own rows
 //	spec                   starts again with these views and no rows
 //	insert TABLE           commits rows, a line each
@@ -26,6 +27,7 @@ func TestScripts(t *testing.T) {
 			return
 		}
 		d := newDatabase(t, taxiSpec, sqlengine.Options{})
+		d.serveWire()
 		d.insert("zones", "1|Bronx", "2|Queens")
 		d.insert("rides",
 			"2024-01-17 04:10Z | 1 | 1 | 10.00",
@@ -54,6 +56,9 @@ func (d *database) step(t *testing.T, data *datadriven.TestData) string {
 		first := d.text(a)
 		if again := d.text(a); again != first {
 			t.Errorf("%s: from the cache, the ask gives\n%s", data.Pos, again)
+		}
+		if err := d.compareOverWire(a, given); (err != nil) != data.HasArg("not-wire") {
+			t.Errorf("%s: not-wire is %t, and the difference: %v", data.Pos, data.HasArg("not-wire"), err)
 		}
 		return rollupsRead.ReplaceAllString(first, "reads ...")
 	case "rows":

@@ -1,0 +1,176 @@
+package pgwire
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"straum/sqlengine"
+	"straum/tables/problem"
+)
+
+// session is one connection. Other goroutines use only its key, and call only
+// interrupt, wake and abandon.
+type session struct {
+	link
+	engine   *sqlengine.Engine
+	key      pgproto3.BackendKeyData
+	admitted bool
+
+	// asking ends at a cancel request. It serves one ask after another until then.
+	asking   context.Context
+	cancelMu sync.Mutex
+	cancel   context.CancelFunc
+
+	// The settings are those of the start-up, of the last commit, and that the client was last told.
+	initial, committed, reported *settings
+	// setting is the method value of lookUp, made once.
+	setting func(name string) (string, error)
+	tx      transaction
+	// asOf is that of the last answer.
+	asOf time.Time
+
+	statements     map[string]*prepared
+	statementBytes int
+	portals        []portal
+	// unread is the bytes of rows that the portals hold.
+	unread int64
+	// skipping holds from an error in the extended protocol until the next Sync.
+	skipping bool
+	scratch  []byte
+}
+
+func newSession(server *Server, id uint32, conn net.Conn, engine *sqlengine.Engine) *session {
+	s := &session{link: link{server: server, raw: conn}, engine: engine, statements: map[string]*prepared{}}
+	s.attach(conn)
+	s.key = pgproto3.BackendKeyData{ProcessID: id, SecretKey: make([]byte, 4)}
+	_, _ = rand.Read(s.key.SecretKey) // it never fails
+	s.asking, s.cancel = context.WithCancel(context.Background())
+	s.setting = s.lookUp
+	return s
+}
+
+// serve returns once the connection has ended, and all that it held is given back.
+func (s *session) serve() {
+	defer func() {
+		// A session changes nothing that others see, so its panic need not cost the cubes.
+		if cause := recover(); cause != nil {
+			s.server.options.Log.Error("a connection panicked", "cause", cause, "stack", string(debug.Stack()))
+		}
+		s.closePortals()
+		s.interrupt()
+		s.server.forget(s)
+		_ = s.conn.Close()
+	}()
+	err := s.start()
+	for err == nil {
+		var message pgproto3.FrontendMessage
+		if message, err = s.in.Receive(); err == nil {
+			err = s.handle(message)
+		}
+	}
+	s.part(err)
+}
+
+// handle returns an error only if the connection must end.
+func (s *session) handle(message pgproto3.FrontendMessage) (err error) {
+	switch message.(type) {
+	case *pgproto3.Terminate:
+		return errDone
+	case *pgproto3.Sync:
+		s.skipping = false
+		return s.ready()
+	}
+	if s.skipping {
+		return nil
+	}
+	switch m := message.(type) {
+	case *pgproto3.Bind:
+		err = s.bind(m)
+	case *pgproto3.Execute:
+		err = s.execute(m)
+	case *pgproto3.Describe:
+		err = s.describe(m)
+	case *pgproto3.Parse:
+		err = s.parse(m)
+	case *pgproto3.Close:
+		err = s.close(m)
+	case *pgproto3.Flush:
+		return s.flush()
+	case *pgproto3.Query:
+		return s.conclude(s.query(m.String))
+	case *pgproto3.FunctionCall:
+		return s.conclude(problem.New(problem.NotSupported, "calling a function by its OID is not supported"))
+	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:
+		// The protocol has these ignored outside a COPY.
+	default:
+		return problem.New(problem.Protocol, "a password was not asked for")
+	}
+	if err == nil {
+		return s.flushIfFull()
+	}
+	s.skipping = true
+	s.fail(err)
+	return s.flush()
+}
+
+// conclude ends a message that needs no Sync.
+func (s *session) conclude(err error) error {
+	if err != nil {
+		s.fail(err)
+	}
+	return s.ready()
+}
+
+// fail reports the error of a statement, which fails its transaction.
+func (s *session) fail(err error) {
+	response := errorResponse("ERROR", err)
+	if code := problem.Code(response.Code); (code == problem.Internal || code == problem.Corrupt) && s.broken == nil {
+		s.server.options.Log.Error(fmt.Sprintf("a statement failed: %v", err))
+	}
+	s.send(response)
+	s.abort()
+}
+
+// ready commits an implicit transaction, and hands the turn to the client.
+func (s *session) ready() error {
+	status := byte('T')
+	if !s.tx.block {
+		s.endTransaction(true)
+		status = 'I'
+	} else if s.tx.failed {
+		status = 'E'
+	}
+	s.reportSettings()
+	s.out, _ = (&pgproto3.ReadyForQuery{TxStatus: status}).Encode(s.out) // it has no field that can fail
+	return s.flush()
+}
+
+// askContext forgets a cancel request that came too late, or between asks.
+func (s *session) askContext() context.Context {
+	if s.asking.Err() != nil {
+		s.cancelMu.Lock()
+		defer s.cancelMu.Unlock()
+		s.asking, s.cancel = context.WithCancel(context.Background())
+	}
+	return s.asking
+}
+
+// interrupt cancels the ask in flight, if there is one.
+func (s *session) interrupt() {
+	s.cancelMu.Lock()
+	defer s.cancelMu.Unlock()
+	s.cancel()
+}
+
+// abandon ends the connection at once.
+func (s *session) abandon() {
+	_ = s.raw.Close()
+	s.interrupt()
+}

@@ -55,6 +55,11 @@ func TestDemoServesLiveTrips(t *testing.T) {
 		t.Errorf("the suggested commands give %v:\n%s", err, out)
 	}
 
+	psql := exec.CommandContext(ctx, pgtest.Shared(t).Program("psql"), demo.WireURL, "-Xc", "SELECT trips FROM trips")
+	if out, err := psql.CombinedOutput(); err != nil || !strings.Contains(demo.Log(), "\n  psql "+demo.WireURL+"\n") {
+		t.Errorf("psql gives %v, %s after:\n%s", err, out, demo.Log())
+	}
+
 	trips := func() string {
 		text, err := demo.AskFor(ctx, api.Ask{Query: "SELECT trips FROM trips WHERE bucket > now() - interval '3 hours'"}, api.CSV)
 		must(t, err)

@@ -95,7 +95,11 @@ func (s *script) readAsk(d *datadriven.TestData, text string) api.Ask {
 
 // ask prints the answer as a table, or the status and the problems.
 func (s *script) ask(d *datadriven.TestData) string {
-	table, err := s.running(d).AskFor(s.Context(), s.readAsk(d, d.Input), api.Table)
+	ask := s.readAsk(d, d.Input)
+	if !d.HasArg("nowait") {
+		_, _ = s.running(d).AskBothWays(s.Context(), ask) // it reports a difference itself
+	}
+	table, err := s.running(d).AskFor(s.Context(), ask, api.Table)
 	if refusal, ok := errors.AsType[*client.Refusal](err); ok {
 		text := fmt.Sprintf("[%d]\n", refusal.StatusCode)
 		for _, problem := range refusal.Problems {

@@ -199,15 +199,19 @@ func (s *script) start(d *datadriven.TestData) string {
 	}
 	s.stop()
 	s.Plan(harness.SpecFile)
-	s.launchOnly(d)
+	s.launchWith(append(words(d), harness.WireFlag))
 	must(s.t, s.straum.AwaitReady(s.Context()))
 	return ""
 }
 
 func (s *script) launchOnly(d *datadriven.TestData) string {
-	s.launch(append([]string{"run", harness.SpecFile}, words(d)...)...)
-	s.logRead = 0
+	s.launchWith(words(d))
 	return ""
+}
+
+func (s *script) launchWith(flags []string) {
+	s.launch(append([]string{"run", harness.SpecFile}, flags...)...)
+	s.logRead = 0
 }
 
 func (s *script) wait(d *datadriven.TestData) string {

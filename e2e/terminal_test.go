@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,6 +26,9 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // defaultAddress is how the server's address reads in scripts and in the manual.
 const defaultAddress = "127.0.0.1:8080"
+
+// wireAddress is likewise that of --pg-listen.
+const wireAddress = "127.0.0.1:8432"
 
 // terminal is what a user has before them: a folder, a database, at most one
 // running Straum, and a shell in which straum and psql reach those.
@@ -90,6 +95,15 @@ func (term *terminal) address() string {
 	return strings.TrimPrefix(term.straum.URL, "http://")
 }
 
+func (term *terminal) wireAddress() string {
+	if term.straum == nil || term.straum.WireURL == "" {
+		return fmt.Sprintf("127.0.0.1:%d", term.closedPort)
+	}
+	address, err := url.Parse(term.straum.WireURL)
+	must(term.t, err)
+	return address.Host
+}
+
 // stop closes the running Straum, if any, with the harness's checks.
 func (term *terminal) stop() {
 	if term.straum != nil {
@@ -101,6 +115,9 @@ func (term *terminal) stop() {
 // launch replaces the running Straum.
 func (term *terminal) launch(args ...string) {
 	term.stop()
+	if i := slices.Index(args, wireAddress); i >= 0 {
+		args[i] = "127.0.0.1:0"
+	}
 	term.straum = term.Launch(args...)
 }
 
@@ -113,7 +130,7 @@ func (term *terminal) sync() {
 
 // shell runs a command line and returns its exit status.
 func (term *terminal) shell(line string, stdout, stderr io.Writer) int {
-	line = strings.NewReplacer(defaultAddress, term.address(), "localhost:8080", term.address()).Replace(line)
+	line = strings.NewReplacer(defaultAddress, term.address(), "localhost:8080", term.address(), wireAddress, term.wireAddress()).Replace(line)
 	cmd := exec.CommandContext(term.Context(), "bash", "-o", "pipefail", "-c", line)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = term.Dir, stdout, stderr, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -40,6 +40,7 @@ type Server struct {
 	listener net.Listener
 	url      string
 	hosts    hostCheck
+	secure   *tls.Config
 	options  Options
 }
 
@@ -58,7 +59,7 @@ func Listen(ctx context.Context, o Options) (*Server, error) {
 		return nil, fmt.Errorf("%w; give another address with --listen", err)
 	}
 	bound := listener.Addr()
-	s := &Server{listener: listener, url: "http://" + bound.String(), options: o}
+	s := &Server{listener: listener, url: "http://" + bound.String(), secure: secure, options: o}
 	if secure != nil {
 		s.listener, s.url = tls.NewListener(listener, secure), "https://"+bound.String()
 	}
@@ -70,6 +71,14 @@ func Listen(ctx context.Context, o Options) (*Server, error) {
 
 // URL returns the address that was bound.
 func (s *Server) URL() string { return s.url }
+
+// Certificate returns what gives the certificate as last renewed, or nil without TLS.
+func (s *Server) Certificate() func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	if s.secure == nil {
+		return nil
+	}
+	return s.secure.GetCertificate
+}
 
 // Close frees the address.
 func (s *Server) Close() error { return s.listener.Close() }

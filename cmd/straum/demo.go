@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,15 +12,25 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"straum/cmd/straum/demo"
-	"straum/http"
 	"straum/ingest"
 )
 
+const demoWireAddress = "127.0.0.1:8432"
+
 type demoCommand struct {
-	Listen string `default:"${address}" help:"The address of the HTTP server."`
+	Listen   string `default:"${address}" help:"The address of the HTTP server."`
+	PgListen string `placeholder:"ADDRESS" help:"The loopback address for PostgreSQL's protocol. Without it: 127.0.0.1:8432, or with another --listen any free port."`
 }
 
-func (c *demoCommand) Validate() error { return checkAddress(c.Listen) }
+func (c *demoCommand) Validate() error { return checkAddresses(c.Listen, c.PgListen) }
+
+// wireAddress lets a second demo start with --listen alone.
+func (c *demoCommand) wireAddress() string {
+	if c.Listen == defaultAddress {
+		return cmp.Or(c.PgListen, demoWireAddress)
+	}
+	return cmp.Or(c.PgListen, "127.0.0.1:0")
+}
 
 func (c *demoCommand) Run(ctx context.Context, s streams) error {
 	// Neither a closed terminal nor a closed pipe may skip the cleaning up.
@@ -32,12 +43,13 @@ func (c *demoCommand) Run(ctx context.Context, s streams) error {
 	if err := kong.ApplyDefaults(&flags, kong.Vars{"address": defaultAddress}); err != nil {
 		return err
 	}
-	flags.Listen = c.Listen
+	flags.Listen, flags.PgListen = c.Listen, c.wireAddress()
 	server, err := flags.listen(ctx, log)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
+	defer server.http.Close()
+	defer server.wire.Close()
 
 	database, err := demo.Start(stop.first, s.err)
 	if errors.Is(err, demo.ErrInterrupted) {
@@ -49,7 +61,7 @@ func (c *demoCommand) Run(ctx context.Context, s streams) error {
 	return errors.Join(serveDemo(stop, &flags, server, database, s, log), database.Stop())
 }
 
-func serveDemo(stop signals, flags *serviceFlags, server *http.Server, database *demo.Database, s streams, log *slog.Logger) error {
+func serveDemo(stop signals, flags *serviceFlags, server servers, database *demo.Database, s streams, log *slog.Logger) error {
 	dsn := func() (string, error) { return database.DSN, nil }
 	follower, err := ingest.NewReloader(database.Spec, flags.followOptions(dsn, demo.Publication, log))
 	if err != nil {
@@ -60,7 +72,7 @@ func serveDemo(stop signals, flags *serviceFlags, server *http.Server, database 
 	group.Go(func() error { return flags.serve(stop, server, follower, log) })
 	group.Go(func() error { return database.WriteTrips(stop.first) })
 	group.Go(func() error {
-		return demo.Welcome(stop.first, s.out, follower, server.URL(), server.URL() != defaultURL)
+		return demo.Welcome(stop.first, s.out, follower, server.http.URL(), server.wire.URL(), server.http.URL() != defaultURL)
 	})
 	return group.Wait()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"straum/http"
 	"straum/ingest"
 	"straum/limits"
 	"straum/sqlengine"
@@ -23,9 +23,10 @@ const mostLoadConnections = 64
 
 // serviceFlags say how a spec is followed and served.
 type serviceFlags struct {
-	Listen  string `default:"${address}" help:"The address of the HTTP server."`
-	TLSCert string `placeholder:"PATH" help:"Serve HTTPS with this PEM certificate, read again when it is renewed."`
-	TLSKey  string `placeholder:"PATH" help:"The certificate's private key."`
+	Listen   string `default:"${address}" help:"The address of the HTTP server."`
+	PgListen string `placeholder:"ADDRESS" help:"Also speak PostgreSQL's protocol, on this loopback address."`
+	TLSCert  string `placeholder:"PATH" help:"Serve only TLS, with this PEM certificate, read again when it is renewed."`
+	TLSKey   string `placeholder:"PATH" help:"The certificate's private key."`
 
 	MaxLag             seconds      `default:"30" help:"Seconds behind PostgreSQL before /readyz fails."`
 	MaxRetainedWAL     limits.Size  `default:"4Gi" help:"WAL held for the slot before Straum starts over. Sizes take Ki, Mi, Gi and Ti."`
@@ -53,13 +54,17 @@ func (f *serviceFlags) check() error {
 	require(f.LoadConnections >= 1 && f.LoadConnections <= mostLoadConnections, "--load-connections must be from 1 to %d", mostLoadConnections)
 	require(f.QueryTimeout > 0, "--query-timeout must be more than 0; give a time such as 30s")
 	require(f.MaxRows > 0, "--max-rows must be 1 or more")
-	return errors.Join(checkAddress(f.Listen), errors.Join(problems...))
+	return errors.Join(checkAddresses(f.Listen, f.PgListen), errors.Join(problems...))
 }
 
-func checkAddress(address string) error {
+func checkAddresses(listen, pgListen string) error {
+	return errors.Join(checkAddress("--listen", listen, defaultAddress), checkAddress("--pg-listen", cmp.Or(pgListen, demoWireAddress), demoWireAddress))
+}
+
+func checkAddress(flag, address, example string) error {
 	_, port, splitErr := net.SplitHostPort(address)
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil || splitErr != nil {
-		return fmt.Errorf("--listen %q is not a host and a port; give an address such as %s", address, defaultAddress)
+		return fmt.Errorf("%s %q is not a host and a port; give an address such as %s", flag, address, example)
 	}
 	return nil
 }
@@ -86,14 +91,10 @@ func (f *serviceFlags) followOptions(dsn func() (string, error), publication str
 	}
 }
 
-func (f *serviceFlags) listen(ctx context.Context, log *slog.Logger) (*http.Server, error) {
-	return http.Listen(ctx, http.Options{Address: f.Listen, CertFile: f.TLSCert, KeyFile: f.TLSKey, Log: log})
-}
-
-// serve follows and answers until a signal comes. Following outlasts the server,
+// serve follows and answers until a signal comes. Following outlasts the servers,
 // because an ask in flight may be waiting for a commit.
-func (f *serviceFlags) serve(stop signals, server *http.Server, follower *ingest.Reloader, log *slog.Logger) error {
-	log.Info("listening on " + server.URL())
+func (f *serviceFlags) serve(stop signals, server servers, follower *ingest.Reloader, log *slog.Logger) error {
+	server.announce(log)
 	engine := sqlengine.New(follower, sqlengine.Options{Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows, SpareMemory: follower.SpareMemory})
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(stop.first))
 	limits.GovernHeap(following, f.maxMemory())
@@ -102,7 +103,12 @@ func (f *serviceFlags) serve(stop signals, server *http.Server, follower *ingest
 	group.Go(func() error { return follower.Run(following) })
 	group.Go(func() error {
 		defer stopFollowing()
-		return server.Serve(serving, stop.second, follower, engine)
+		fronts, serving := errgroup.WithContext(serving)
+		fronts.Go(func() error { return server.http.Serve(serving, stop.second, follower, engine) })
+		if server.wire != nil {
+			fronts.Go(func() error { return server.wire.Serve(serving, stop.second, engine) })
+		}
+		return fronts.Wait()
 	})
 	return group.Wait()
 }

@@ -29,7 +29,7 @@ func read(t *testing.T, name string) string {
 func startSales(t *testing.T, server *localpg.Server, flags ...string) (*harness.Site, *harness.Straum) {
 	site := harness.New(t, server)
 	site.Exec(read(t, "schema.sql"))
-	return site, site.Start(read(t, "spec.sql"), flags...)
+	return site, site.Start(read(t, "spec.sql"), append(flags, harness.WireFlag)...)
 }
 
 // aggregates gives each measure as PostgreSQL computes it from the raw rows.

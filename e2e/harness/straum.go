@@ -67,7 +67,7 @@ func (s *Straum) Check(ask api.Ask, sql string, rules oracle.Rules) (*oracle.Ans
 	if err != nil {
 		return nil, fmt.Errorf("PostgreSQL: %s\n%w", sql, err)
 	}
-	answer, err := s.Ask(ctx, ask)
+	answer, err := s.AskBothWays(ctx, ask)
 	if err == nil {
 		err = oracle.Compare(answer, truth, rules)
 	}

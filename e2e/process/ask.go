@@ -92,3 +92,21 @@ func NewAsk(query string, parameters ...any) (api.Ask, error) {
 	}
 	return ask, nil
 }
+
+// Literals returns JSON parameters as the untyped text that a driver would send.
+func Literals(parameters []json.RawMessage) []any {
+	literals := make([]any, len(parameters))
+	for i, raw := range parameters {
+		var text string
+		switch {
+		case string(raw) == "null":
+		case json.Unmarshal(raw, &text) == nil:
+			literals[i] = text
+		case raw[0] == '[':
+			literals[i] = "{" + string(bytes.Trim(raw, "[]")) + "}"
+		default:
+			literals[i] = string(raw)
+		}
+	}
+	return literals
+}

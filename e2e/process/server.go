@@ -17,6 +17,8 @@ import (
 type Server struct {
 	// URL is where it listens, such as http://127.0.0.1:40213.
 	URL string
+	// WireURL is where it speaks PostgreSQL's protocol, if it does.
+	WireURL string
 
 	cmd    *exec.Cmd
 	output output
@@ -35,7 +37,8 @@ func (o *output) Write(p []byte) (int, error) {
 	return o.text.Write(p)
 }
 
-var listening = regexp.MustCompile(`listening on (https?://\S+)\s`)
+// The address for HTTP is logged last.
+var listening = regexp.MustCompile(`(?s)(?:listening on (postgres://\S+).*?)?listening on (https?://\S+)\s`)
 
 // Start runs cmd, and returns once it has logged the address that it listens on.
 func Start(ctx context.Context, cmd *exec.Cmd) (*Server, error) {
@@ -50,7 +53,7 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Server, error) {
 	}()
 	err := s.Await(ctx, "it to listen", func() bool {
 		if match := listening.FindStringSubmatch(s.Log()); match != nil {
-			s.URL = match[1]
+			s.WireURL, s.URL = match[1], match[2]
 		}
 		return s.URL != ""
 	})

@@ -41,6 +41,7 @@ var flagCases = []flagCase{
 	{"", "serve-stale", []string{"0s", "5m"}, []string{"-1s"}},
 	{"", "query-timeout", []string{"500ms", "30"}, []string{"0"}},
 	{"", "max-rows", []string{"1"}, []string{"0"}},
+	{"", "pg-listen", []string{"127.0.0.1:8432"}, []string{"8432", "127.0.0.1:70000"}},
 	{"", "dsn-file", []string{"/etc/database/dsn"}, []string{"postgres://a"}},
 	{"", "max-page-memory", nil, []string{"1Gi"}},
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // Welcome waits until feed is ready, and then prints things to try on the server
-// at url. With nameURL they include the line that points the commands there.
-func Welcome(ctx context.Context, out io.Writer, feed tables.Feed, url string, nameURL bool) error {
+// at url and wireURL. With nameURL they include the line that points the commands there.
+func Welcome(ctx context.Context, out io.Writer, feed tables.Feed, url, wireURL string, nameURL bool) error {
 	ticks := time.Tick(50 * time.Millisecond)
 	for feed.Status().WhyNot != "" {
 		select {
@@ -23,7 +23,7 @@ func Welcome(ctx context.Context, out io.Writer, feed tables.Feed, url string, n
 		}
 	}
 	// As the user called it, since a binary that was just built is not on the PATH.
-	lines := examples(os.Args[0], time.Now())
+	lines := append(examples(os.Args[0], time.Now()), "psql "+wireURL)
 	if nameURL {
 		lines = append([]string{"export STRAUM_URL='" + url + "'"}, lines...)
 	}

@@ -41,7 +41,8 @@ maxTransactionRows: 100000
 maxPageMemory: 1Gi
 
 # More flags of `straum run`, each written as --name=value: [--serve-stale=5m, --load-connections=4].
-# They are --max-memory, --load-connections, --serve-stale, --query-timeout, --max-rows and --dsn-file.
+# They are --max-memory, --load-connections, --serve-stale, --query-timeout, --max-rows, --dsn-file,
+# and --pg-listen on 127.0.0.1, which `kubectl port-forward` reaches.
 extraArgs: []
 # As in a container: [{name: PGAPPNAME, value: straum-shop}]
 extraEnv: []

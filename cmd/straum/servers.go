@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"straum/http"
+	"straum/pgwire"
+)
+
+// servers are the bound addresses. Without --pg-listen, wire is nil.
+type servers struct {
+	http *http.Server
+	wire *pgwire.Server
+}
+
+func (f *serviceFlags) listen(ctx context.Context, log *slog.Logger) (s servers, err error) {
+	s.http, err = http.Listen(ctx, http.Options{Address: f.Listen, CertFile: f.TLSCert, KeyFile: f.TLSKey, Log: log})
+	if err != nil || f.PgListen == "" {
+		return s, err
+	}
+	if s.wire, err = pgwire.Listen(ctx, pgwire.Options{Address: f.PgListen, Certificate: s.http.Certificate(), Log: log}); err != nil {
+		return s, errors.Join(err, s.http.Close())
+	}
+	return s, nil
+}
+
+func (s servers) announce(log *slog.Logger) {
+	if s.wire != nil {
+		log.Info("listening on " + s.wire.URL())
+	}
+	log.Info("listening on " + s.http.URL())
+}

@@ -146,7 +146,7 @@ func TestNewPartitionsPublishedInTimeCostNoLoad(t *testing.T) {
 }
 
 func TestPartitionAndParentInOneSpec(t *testing.T) {
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, partitioned, byKind+`; CREATE VIEW w AS SELECT count(*) AS rows, sum(m) AS total FROM high`).start()
 		r.exec(write + `UPDATE t SET m = 3 WHERE id > 15; UPDATE t SET id = 50 WHERE id = 1`)
 		r.agree(1)
@@ -242,4 +242,14 @@ func TestChangeOfTheTimeZone(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestChangeOfTheDateStyle(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, `CREATE TABLE t AS SELECT date '2024-02-03' AS day`,
+			`CREATE VIEW v AS SELECT count(*) AS rows FROM t WHERE day = '02/03/2024'`).start()
+		r.exec(`ALTER DATABASE ` + r.admin.Config().Database + ` SET DateStyle = 'ISO, DMY'`)
+		r.awaitFailure("DateStyle was changed")
+		r.awaitFailure("spec.sql:1:")
+	})
 }

@@ -30,8 +30,11 @@ const defaultName = "straum"
 // Options are a Follower's settings. Zero gives the default, except where noted.
 type Options struct {
 	// DSN is called at each connect.
-	DSN         func() (string, error)
-	Publication string
+	DSN func() (string, error)
+	WAL WAL
+	// Publication is for the Logical WAL, and MaxPageMemory bounds what is held to read the Physical.
+	Publication   string
+	MaxPageMemory int64
 	// MaxLag is how far behind the server a ready Follower may be.
 	MaxLag time.Duration
 	// MaxRetainedWAL bounds the WAL held for the slot, and MaxMemory the views.
@@ -46,7 +49,8 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.Publication = cmp.Or(o.Publication, defaultName)
+	o.Publication = o.WAL.publication(o.Publication)
+	o.MaxPageMemory = cmp.Or(o.MaxPageMemory, int64(limits.GiB))
 	o.MaxLag = cmp.Or(o.MaxLag, 30*time.Second)
 	o.MaxRetainedWAL = cmp.Or(o.MaxRetainedWAL, int64(4*limits.GiB))
 	o.MaxMemory = limits.MaxMemory(o.MaxMemory)
@@ -86,7 +90,7 @@ type Follower struct {
 // NewFollower returns a Follower that is loading. It does not connect until Run.
 func NewFollower(s *spec.Spec, o Options) (*Follower, error) {
 	o = o.withDefaults()
-	if err := setup.CheckName("--publication", o.Publication); err != nil {
+	if err := setup.CheckName("--publication", o.Publication); err != nil && o.WAL != Physical {
 		return nil, err
 	}
 	if _, err := o.readDSN(); err != nil {
@@ -134,7 +138,7 @@ func (f *Follower) fail(err error) {
 	why := oneLine(problems)
 	f.note(func(r *record) {
 		r.failures++
-		r.lastFailure, r.retained, r.load, r.warnings, r.unpublished = why, 0, nil, nil, nil
+		r.lastFailure, r.retained, r.load, r.warnings, r.unpublished, r.held = why, 0, nil, nil, nil, nil
 	})
 	f.withdraw(why, f.options.ServeStale)
 	f.note(func(r *record) { r.bytes = 0 })

@@ -112,7 +112,9 @@ func (s *session) checkLimits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.note(func(r *record) { r.written, r.retained = health.Written, health.Retained })
+	// A physical slot starts at the last checkpoint, whose WAL the server keeps in any case.
+	health.Retained = min(health.Retained, int64(health.Written-s.began))
+	s.note(func(r *record) { r.written, r.retained, r.held = health.Written, health.Retained, s.reader.Held() })
 	if made && !health.Held {
 		return errors.New("PostgreSQL has lost straum's slot; its log says why, and max_slot_wal_keep_size is one cause")
 	}

@@ -24,7 +24,7 @@ func (f *Follower) bytesHeld() (bytes int64) {
 }
 
 // checkMemory counts the session's views, and any that are served beside them: a stale
-// state, or those of the spec that is being replaced.
+// state, or those of the spec that is being replaced. The reader's pages count too.
 func (s *session) checkMemory() error {
 	store := s.store.Load()
 	if store == nil {
@@ -35,6 +35,9 @@ func (s *session) checkMemory() error {
 	others := s.served.Load().bytes
 	if old := s.beside.Load(); old != nil {
 		others += old.bytesServed()
+	}
+	if pages := s.reader.Held(); pages != nil {
+		others += int(pages.Bytes)
 	}
 	held, limit := limits.Size(own+others), limits.Size(s.options.MaxMemory)
 	// Views cost more than they count: buffers, and the old cells that asks still read.

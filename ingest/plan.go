@@ -10,6 +10,7 @@ import (
 
 // PlanOptions says what Plan sets up.
 type PlanOptions struct {
+	WAL WAL
 	// Publication defaults to "straum"; Role to the DSN's user, and then to "straum".
 	Publication, Role string
 	// DSN gives the role's password. It may be empty.
@@ -20,7 +21,7 @@ type PlanOptions struct {
 
 // Plan returns the SQL that sets a database up for a spec. It does not connect.
 func Plan(s *spec.Spec, o PlanOptions) (string, error) {
-	p := setup.Plan{Publication: cmp.Or(o.Publication, defaultName), Role: o.Role, Tables: s.Tables()}
+	p := setup.Plan{Publication: o.WAL.publication(o.Publication), Role: o.Role, Tables: s.Tables()}
 	// With no DSN, PGUSER and PGPASSWORD are those of whoever pipes the plan to psql.
 	if o.DSN != "" {
 		dsn, err := connect.Parse(o.DSN)

@@ -31,7 +31,7 @@ func (r *rig) wantSetup(want string) {
 
 func TestPlanRunsTwiceAndIsUndone(t *testing.T) {
 	const odd = `"it's $straum$"."a\ ""b"" %I` + "\n" + `"`
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, partitioned+`CREATE SCHEMA "it's $straum$"; CREATE TABLE `+odd+` (id int NOT NULL);
 			CREATE UNIQUE INDEX own ON `+odd+` (id); ALTER TABLE `+odd+` REPLICA IDENTITY USING INDEX own;
 			ALTER TABLE low REPLICA IDENTITY NOTHING; ALTER TABLE high REPLICA IDENTITY FULL`,

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"straum/ingest/catalog"
-	"straum/ingest/setup"
 	"straum/ingest/watch"
 	"straum/limits"
 	"straum/tables"
@@ -129,7 +128,7 @@ func (p *publisher) publish(c candidate, checked time.Time) {
 	}
 	if current := p.watch.Catalog(); current != p.warned {
 		p.warned = current
-		p.warnOfPartitions(setup.Unpublished(current))
+		p.warnOfPartitions(current)
 	}
 	if !p.started {
 		p.started = true

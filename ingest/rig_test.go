@@ -61,6 +61,7 @@ func newRig(t testing.TB, server *localpg.Server, schema, views string) *rig {
 		t.Fatal(err)
 	}
 	r.options = ingest.Options{
+		WAL: ingest.WAL(pgtest.WAL(server)),
 		DSN: func() (string, error) { return r.dsn(), nil },
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
@@ -99,7 +100,7 @@ func (r *rig) text(sql string) string {
 
 func (r *rig) script(o ingest.PlanOptions) string {
 	r.Helper()
-	o.DSN = r.dsn()
+	o.DSN, o.WAL = r.dsn(), r.options.WAL
 	sql, err := ingest.Plan(r.spec, o)
 	if err != nil {
 		r.Fatal(err)

@@ -43,7 +43,7 @@ func TestEveryTypeIsLoadedAndStreamed(t *testing.T) {
 		inserts += fmt.Sprintf(`INSERT INTO %s (x) SELECT unnest(ARRAY[%s, NULL]::%s[]);`, table, list, typ)
 		deletes += fmt.Sprintf(`DELETE FROM %s WHERE n %% 2 = 0; UPDATE %[1]s SET n = n + 100;`, table)
 	}
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, schema+inserts, views).start()
 		r.agree(1)
 		r.exec(inserts)
@@ -54,7 +54,7 @@ func TestEveryTypeIsLoadedAndStreamed(t *testing.T) {
 }
 
 func TestLargeValueThatAnUpdateLeavesAlone(t *testing.T) {
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, `CREATE TABLE t (body text, n int, spare int); ALTER TABLE t ALTER body SET STORAGE EXTERNAL;
 			INSERT INTO t VALUES (repeat('long ', 9000), 1, 0)`,
 			`CREATE VIEW v AS SELECT length(body) AS size, sum(n) AS total FROM t GROUP BY 1`).start()
@@ -64,7 +64,7 @@ func TestLargeValueThatAnUpdateLeavesAlone(t *testing.T) {
 }
 
 func TestParallelLoadUnderWrites(t *testing.T) {
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, partitioned+`ALTER TABLE high SET (fillfactor = 10);
 			INSERT INTO t SELECT i % 100, i, 'sad', i, 0 FROM generate_series(1, 20000) i; CREATE INDEX ON t (spare)`, byKind)
 		r.plan()
@@ -94,7 +94,7 @@ func TestParallelLoadUnderWrites(t *testing.T) {
 }
 
 func TestKeepLoadsOnlyWhatItHolds(t *testing.T) {
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, `CREATE TABLE t (at timestamptz); INSERT INTO t VALUES (now()), (now() - interval '9 days'), ('2001-01-01')`,
 			`CREATE VIEW v WITH (keep = '3 days') AS SELECT date_trunc('day', at) AS bucket, count(*) AS rows FROM t GROUP BY 1`).start()
 		r.exec(`DELETE FROM t WHERE at < '2002-01-01'; INSERT INTO t SELECT max(at) FROM t`)

@@ -76,6 +76,15 @@ func alone(t *testing.T, settings map[string]string, f func(*testing.T, *localpg
 	})
 }
 
+// inBothModes is onSharedServers, with the logical WAL and with the physical.
+func inBothModes(t *testing.T, f func(*testing.T, *localpg.Server)) {
+	t.Parallel()
+	pgtest.EachMode(t, func(t *testing.T, s *localpg.Server) {
+		t.Parallel()
+		f(t, s)
+	})
+}
+
 // onSharedServers runs f on each version, beside other tests.
 func onSharedServers(t *testing.T, f func(*testing.T, *localpg.Server)) {
 	t.Parallel()

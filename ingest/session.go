@@ -12,9 +12,9 @@ import (
 	"straum/ingest/catalog"
 	"straum/ingest/change"
 	"straum/ingest/load"
-	"straum/ingest/logical"
 	"straum/ingest/setup"
 	"straum/ingest/watch"
+	"straum/tables"
 	"straum/tables/cube"
 )
 
@@ -26,6 +26,8 @@ type session struct {
 	loader *load.Load
 	// store is nil until the slot is made and the catalog read.
 	store atomic.Pointer[cube.Store]
+	// began is the server's position before the slot was made.
+	began tables.LSN
 	// started is set once a state has been served.
 	started bool
 }
@@ -41,6 +43,7 @@ func (s *session) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.began = before.Written
 	loaded, first, err := s.loadGuarded(ctx)
 	if err != nil {
 		return err
@@ -60,11 +63,9 @@ func (s *session) connect(ctx context.Context) error {
 	if err := s.server.CheckSetup(ctx, s.spec, s.options.Publication); err != nil {
 		return err
 	}
-	reader, err := logical.Connect(ctx, dsn)
-	if err != nil {
+	if s.reader, err = s.options.connectReader(ctx, dsn); err != nil {
 		return err
 	}
-	s.reader = reader
 	s.loader, err = load.Open(ctx, dsn, s.options.LoadConnections)
 	return err
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"straum/ingest/catalog"
 	"straum/ingest/load"
+	"straum/ingest/setup"
 	"straum/tables"
 	"straum/tables/problem"
 )
@@ -19,6 +21,7 @@ type record struct {
 	retained         int64
 	// bytes is the memory of the session's views.
 	bytes       int
+	held        *tables.Held
 	load        *load.Load
 	warnings    []string
 	unpublished []tables.Partition
@@ -53,8 +56,8 @@ func (f *Follower) warn(warnings []string) {
 	}
 }
 
-func (f *Follower) warnOfPartitions(unpublished []tables.Partition) {
-	var warnings []string
+func (f *Follower) warnOfPartitions(c *catalog.Catalog) {
+	unpublished, warnings := setup.Unpublished(c), setup.Ungranted(c)
 	for _, p := range unpublished {
 		warnings = append(warnings, fmt.Sprintf("partition %s of %s is not published, and answers stop once it holds rows; run: %s", p.Name, p.Table, p.SQL))
 	}
@@ -70,6 +73,7 @@ func (f *Follower) Status() tables.Status {
 		status.Starts, status.Failures, status.LastFailure = r.starts, r.failures, r.lastFailure
 		status.Written, status.Retained, status.Warnings = r.written, r.retained, slices.Clone(r.warnings)
 		status.Changes, status.Unpublished, status.Phase = f.changes.Load(), r.unpublished, r.phase(s)
+		status.Held = r.held
 		if r.load != nil {
 			status.Load = new(r.load.Progress())
 		}

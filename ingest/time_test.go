@@ -7,15 +7,28 @@ import (
 	"time"
 
 	"straum/e2e/pgtest"
+	"straum/ingest"
 	"straum/ingest/localpg"
 	"straum/tables"
 	"straum/tables/problem"
 )
 
-func TestReadingYourOwnWrites(t *testing.T) {
-	// With so slow a WAL writer, only a fence flushes an asynchronous commit in time.
+// withSlowWALWriter runs f with each reader, where only a fence flushes an asynchronous
+// commit in time.
+func withSlowWALWriter(t *testing.T, f func(*testing.T, *rig)) {
 	alone(t, map[string]string{"wal_writer_delay": "10s"}, func(t *testing.T, s *localpg.Server) {
-		r := newRig(t, s, plain+`CREATE TABLE elsewhere (x int)`, byKind).start()
+		for _, wal := range []ingest.WAL{ingest.Logical, ingest.Physical} {
+			t.Run(string(wal), func(t *testing.T) {
+				r := newRig(t, s, plain+`CREATE TABLE elsewhere (x int)`, byKind)
+				r.options.WAL = wal
+				f(t, r.start())
+			})
+		}
+	})
+}
+
+func TestReadingYourOwnWrites(t *testing.T) {
+	withSlowWALWriter(t, func(t *testing.T, r *rig) {
 		open := pgtest.Connect(t, r.adminDSN)
 		pgtest.Exec(t, open, `BEGIN`)
 		for round := range 200 {
@@ -49,8 +62,7 @@ func TestReadingYourOwnWrites(t *testing.T) {
 }
 
 func TestAsOfMovesAndNeverClaimsTooMuch(t *testing.T) {
-	alone(t, map[string]string{"wal_writer_delay": "10s"}, func(t *testing.T, s *localpg.Server) {
-		r := newRig(t, s, plain+`CREATE TABLE elsewhere (x int)`, byKind).start()
+	withSlowWALWriter(t, func(t *testing.T, r *rig) {
 		for _, sql := range []string{
 			`SELECT`,
 			write,

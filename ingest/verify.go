@@ -11,7 +11,6 @@ import (
 	"straum/ingest/catalog"
 	"straum/ingest/connect"
 	"straum/ingest/load"
-	"straum/ingest/logical"
 	"straum/ingest/verify"
 	"straum/ingest/watch"
 	"straum/tables"
@@ -139,13 +138,13 @@ func (v *verifier) align(ctx context.Context, reading *load.Load) (pgx.Tx, *tabl
 	return nil, nil, errMissed
 }
 
-// enterSnapshot takes the snapshot of a second slot, which sees exactly the commits
-// before some position. The slot is dropped at once.
+// enterSnapshot takes the snapshot of a second slot, which is dropped at once. A logical
+// slot's sees exactly the commits before some position, and a physical one's nearly always.
 func (v *verifier) enterSnapshot(ctx context.Context, reading *load.Load) (pgx.Tx, error) {
 	if err := v.server.CheckSetup(ctx, v.spec, v.options.Publication); err != nil {
 		return nil, err
 	}
-	reader, err := logical.Connect(ctx, v.dsn)
+	reader, err := v.options.connectReader(ctx, v.dsn)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (r *rig) keepWriting(sql string) (stop func()) {
 }
 
 func TestVerifyPassesUnderWrites(t *testing.T) {
-	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+	inBothModes(t, func(t *testing.T, s *localpg.Server) {
 		r := newRig(t, s, partitioned, byKind).start()
 		for id := range 3 {
 			defer r.keepWriting(fmt.Sprintf(`UPDATE t SET n = n + 1 WHERE id = %d`, 1+6*id))()
@@ -53,7 +53,7 @@ func TestVerifyPassesUnderWrites(t *testing.T) {
 			}
 			last = v.LSN
 		}
-		if slots := r.text(`SELECT count(*) FROM pg_replication_slots WHERE database = current_database()`); slots != "1" {
+		if slots := r.text(`SELECT count(*) FROM pg_replication_slots JOIN pg_stat_activity ON pid = active_pid WHERE datname = current_database()`); slots != "1" {
 			t.Fatalf("%s slots", slots)
 		}
 	})
@@ -135,6 +135,7 @@ func TestVerifyGivesWay(t *testing.T) {
 		if err := <-ended; err == nil || !strings.Contains(err.Error(), "gave way to process") {
 			t.Fatalf("Verify gave %v", err)
 		}
+		r.exec(`CREATE OR REPLACE FUNCTION pg_catalog.abs(n int) RETURNS int RETURN quick_abs(n)`)
 		r.agree(1)
 	})
 }

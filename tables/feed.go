@@ -57,6 +57,8 @@ type Status struct {
 	Changes int64
 	// Memory is what the views that are served hold, of MaxMemory.
 	Memory, MaxMemory int64
+	// Held is nil unless the physical WAL is being read.
+	Held *Held
 	// Unpublished are the partitions at whose first row answers will stop.
 	Unpublished []Partition
 	// Outdated is set if the last spec that was given could not be loaded.
@@ -77,6 +79,13 @@ const (
 
 // Partition is a partition of a table, and the SQL that publishes it.
 type Partition struct{ Name, Table, SQL string }
+
+// Held is what it takes to read the physical WAL.
+type Held struct {
+	Pages int64
+	// Bytes are those of the pages, of open transactions and of large values.
+	Bytes, MaxBytes int64
+}
 
 // LoadProgress is how far a load has come.
 type LoadProgress struct {

@@ -3,7 +3,8 @@
 //
 // STRAUM_TEST_PG lists the folders of the versions to test, separated by colons.
 // The first serves the tests that need only one. Without it, the version is the
-// one that localpg.Find returns.
+// one that localpg.Find returns. STRAUM_TEST_WAL, if it is logical or physical, limits
+// EachMode to that way of reading the WAL.
 package pgtest
 
 import (
@@ -22,7 +23,7 @@ import (
 
 var shared struct {
 	sync.Mutex
-	servers   map[string]*localpg.Server // by BinDir
+	servers   map[string]*localpg.Server // by BinDir and WAL
 	databases atomic.Int64
 }
 
@@ -58,24 +59,25 @@ func BinDirs(t testing.TB) []string {
 // Shared returns the shared server of the first version.
 func Shared(t testing.TB) *localpg.Server {
 	t.Helper()
-	return sharedServer(t, BinDirs(t)[0])
+	return sharedServer(t, BinDirs(t)[0], logical)
 }
 
-func sharedServer(t testing.TB, binDir string) *localpg.Server {
+func sharedServer(t testing.TB, binDir, wal string) *localpg.Server {
 	t.Helper()
 	shared.Lock()
 	defer shared.Unlock()
-	if s := shared.servers[binDir]; s != nil {
+	if s := shared.servers[binDir+wal]; s != nil {
 		return s
 	}
-	s, err := localpg.Start(t.Context(), localpg.Options{BinDir: binDir})
+	s, err := localpg.Start(t.Context(), options(binDir, wal, nil))
+	modes.Store(s, wal)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if shared.servers == nil {
 		shared.servers = map[string]*localpg.Server{}
 	}
-	shared.servers[binDir] = s
+	shared.servers[binDir+wal] = s
 	return s
 }
 
@@ -83,7 +85,7 @@ func sharedServer(t testing.TB, binDir string) *localpg.Server {
 func EachVersion(t *testing.T, f func(t *testing.T, s *localpg.Server)) {
 	t.Helper()
 	for _, dir := range BinDirs(t) {
-		s := sharedServer(t, dir)
+		s := sharedServer(t, dir, logical)
 		t.Run(fmt.Sprintf("pg%d", s.Version), func(t *testing.T) { f(t, s) })
 	}
 }

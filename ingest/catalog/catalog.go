@@ -21,9 +21,9 @@ type Catalog struct {
 	// Model is nil until the Catalog is bound.
 	Model *spec.Model
 
-	// zone and locale are the database's own.
-	zone   string
-	locale locale
+	// These are the database's own.
+	zone, dateStyle string
+	locale          locale
 }
 
 // Publication is the publication that Straum reads.
@@ -77,6 +77,8 @@ type Relation struct {
 	SchemaUsable, Readable bool
 	// Streamed names the columns that the WAL stream carries, in their order.
 	Streamed []string
+	// Storage is nil but for a leaf of a Catalog with NoPublication.
+	Storage *Storage
 
 	namespace, file uint32
 	// membership is its row of pg_publication_rel, and lineage the versions of the
@@ -87,8 +89,8 @@ type Relation struct {
 	versions map[string]uint32
 }
 
-// Published reports whether the publication lists r by name.
-func (r *Relation) Published() bool { return r.membership != 0 }
+// Published reports whether the stream carries r: the publication lists it by name, or there is none.
+func (r *Relation) Published() bool { return r.membership != 0 || r.Storage != nil }
 
 // Column is a column of a Table.
 type Column struct {
@@ -102,6 +104,8 @@ type Column struct {
 	// enum is the enum beneath any domains, and labels the versions of its labels.
 	enum   uint32
 	labels []string
+	// labelOIDs are in the order of the Type's labels.
+	labelOIDs []uint32
 }
 
 // Enum returns the OID of the enum beneath the column's domains, or 0.
@@ -111,6 +115,7 @@ func (c Column) Enum() uint32 { return c.enum }
 func (c *Catalog) Bind(s *spec.Spec) error {
 	offered := spec.Catalog{
 		Tables: map[spec.TableName][]spec.CatalogColumn{}, Zone: c.zone, UTC: isUTC(c.zone), Collation: c.locale.collation(),
+		DateStyle: c.dateStyle,
 	}
 	for _, t := range c.Tables {
 		columns := make([]spec.CatalogColumn, len(t.Columns))

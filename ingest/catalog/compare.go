@@ -36,6 +36,9 @@ func (c *Catalog) Succeed(earlier *Catalog, s *spec.Spec) error {
 		}
 		ordered[i], relabeled = now, relabeled || gained
 	}
+	if c.dateStyle != earlier.dateStyle {
+		return errors.New("the database's DateStyle was changed")
+	}
 	if c.zone != earlier.zone && c.Bind(s) != nil {
 		return errors.New("the database's time zone was changed, and the spec depends on it")
 	}
@@ -87,6 +90,9 @@ func (t *Table) succeedLeaves(earlier *Table) error {
 			return fmt.Errorf("table %s was rewritten, and a column that the spec reads was altered", was.Name)
 		}
 		t.Altered = t.Altered || altered
+		if now.Storage != nil {
+			now.Storage.Replaced = was.Storage.Replaced || now.file != was.file
+		}
 	}
 	return nil
 }

@@ -71,19 +71,19 @@ func (p *Probe) Read(ctx context.Context, q Querier) (r Reading, err error) {
 		return r, fmt.Errorf("checking the catalog: %w", err)
 	}
 	r.Cost = ended.Sub(r.Time)
-	r.Snapshot, err = parseSnapshot(snapshot)
+	r.Snapshot, err = ParseSnapshot(snapshot)
 	return r, err
 }
 
 // Snapshot says which transactions had ended. It holds their IDs as the WAL does:
 // 32 bits that wrap around.
 type Snapshot struct {
-	next    uint32
-	running []uint32
+	oldest, next uint32
+	running      []uint32
 }
 
-// parseSnapshot reads "xmin:xmax:running,running".
-func parseSnapshot(text string) (Snapshot, error) {
+// ParseSnapshot reads "xmin:xmax:running,running".
+func ParseSnapshot(text string) (Snapshot, error) {
 	var ids []uint32
 	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ':' || r == ',' }) {
 		id, err := strconv.ParseUint(field, 10, 64)
@@ -95,7 +95,7 @@ func parseSnapshot(text string) (Snapshot, error) {
 	if len(ids) < 2 {
 		return Snapshot{}, fmt.Errorf("%q is not a snapshot", text)
 	}
-	return Snapshot{next: ids[1], running: ids[2:]}, nil
+	return Snapshot{oldest: ids[0], next: ids[1], running: ids[2:]}, nil
 }
 
 // ReadSnapshot returns the snapshot of a transaction, and the transactions that had
@@ -108,13 +108,17 @@ func ReadSnapshot(ctx context.Context, tx pgx.Tx) (s Snapshot, unseen []uint32, 
 	if err != nil {
 		return s, nil, fmt.Errorf("reading a snapshot: %w", err)
 	}
-	s, err = parseSnapshot(text)
+	s, err = ParseSnapshot(text)
 	unseen = slices.Clone(s.running)
 	for i := range later {
 		unseen = append(unseen, s.next+i)
 	}
 	return s, unseen, err
 }
+
+// Predates reports whether a transaction or a subtransaction is older than all that
+// were running, and so had ended one way or the other.
+func (s Snapshot) Predates(xid uint32) bool { return int32(xid-s.oldest) < 0 }
 
 // Sees reports whether a transaction that is known to commit is visible.
 func (s Snapshot) Sees(xid uint32) bool {

@@ -4,7 +4,7 @@ import "testing"
 
 func TestSnapshotAcrossWraparound(t *testing.T) {
 	const wrap = 1 << 32
-	s, err := parseSnapshot("4294967290:4294967301:4294967290,4294967299")
+	s, err := ParseSnapshot("4294967290:4294967301:4294967290,4294967299")
 	if err != nil {
 		t.Fatal(err)
 	}

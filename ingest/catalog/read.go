@@ -16,8 +16,8 @@ var (
 	relationsSQL string
 	//go:embed columns.sql
 	columnsSQL string
-	//go:embed zone.sql
-	zoneSQL string
+	//go:embed setting.sql
+	settingSQL string
 
 	// HoldersSQL is a query of the publications that hold the row of pg_class
 	// named c: their rows, and whether each lists columns of it.
@@ -38,15 +38,20 @@ func Read(ctx context.Context, tx pgx.Tx, names []spec.TableName, publication st
 	if err := c.readSession(ctx, tx); err != nil {
 		return nil, fmt.Errorf("reading the publication: %w", err)
 	}
-	if err := tx.QueryRow(ctx, zoneSQL).Scan(&c.zone); err != nil {
-		return nil, fmt.Errorf("reading the time zone: %w", err)
+	if err := c.readSettings(ctx, tx); err != nil {
+		return nil, fmt.Errorf("reading the database's settings: %w", err)
 	}
 	if err := c.readRelations(ctx, tx, names); err != nil {
 		return nil, fmt.Errorf("reading the tables: %w", err)
 	}
 	for _, t := range c.Tables {
-		if err := t.readColumns(ctx, tx, c.locale); err != nil {
+		if err := t.readColumns(ctx, tx, c.locale, publication == NoPublication); err != nil {
 			return nil, fmt.Errorf("reading the columns of %s: %w", t.Name, err)
+		}
+	}
+	if publication == NoPublication {
+		if err := c.readStorage(ctx, tx); err != nil {
+			return nil, fmt.Errorf("reading the tables' storage: %w", err)
 		}
 	}
 	return c, nil
@@ -63,11 +68,19 @@ func (c *Catalog) readSession(ctx context.Context, tx pgx.Tx) error {
 	return tx.QueryRow(ctx, `
 		SELECT current_user, pg_encoding_to_char(encoding),
 		       coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale', datcollate),
-		       datlocprovider::text, datcollate, coalesce(to_jsonb(d) ->> 'datlocale', datctype),
+		       datlocprovider::text, datcollate, coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale', datctype),
 		       p.oid IS NOT NULL, concat(p.oid, '/', p.xmin),
 		       (pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot) IS TRUE, puballtables IS TRUE
 		FROM pg_database d LEFT JOIN pg_publication p ON pubname = $1 WHERE datname = current_database()`, p.Name,
 	).Scan(&c.Role, &l.encoding, &l.name, &l.provider, &l.order, &l.ctype, &p.Exists, &p.version, &p.Complete, &p.AllTables)
+}
+
+// readSettings takes a setting that it cannot tell for one that no spec may depend on.
+func (c *Catalog) readSettings(ctx context.Context, tx pgx.Tx) error {
+	if err := tx.QueryRow(ctx, settingSQL, "TimeZone", "").Scan(&c.zone); err != nil {
+		return err
+	}
+	return tx.QueryRow(ctx, settingSQL, "DateStyle", "German, DMY").Scan(&c.dateStyle)
 }
 
 func (c *Catalog) readRelations(ctx context.Context, tx pgx.Tx, names []spec.TableName) error {
@@ -112,8 +125,8 @@ func scanRelation(row pgx.CollectableRow) (*Relation, error) {
 	return r, err
 }
 
-func (t *Table) readColumns(ctx context.Context, tx pgx.Tx, database locale) error {
-	rows, err := tx.Query(ctx, columnsSQL, t.OID)
+func (t *Table) readColumns(ctx context.Context, tx pgx.Tx, database locale, physical bool) error {
+	rows, err := tx.Query(ctx, columnsSQL, t.OID, physical)
 	if err != nil {
 		return err
 	}
@@ -121,7 +134,7 @@ func (t *Table) readColumns(ctx context.Context, tx pgx.Tx, database locale) err
 		var c Column
 		base := baseType{locale: database}
 		err := row.Scan(&c.Name, &c.number, &c.TypeOID, &c.TypeMod, &c.collation, &c.generated, &base.streamed, &c.PrimaryKey,
-			&base.oid, &base.modifier, &base.class, &base.name, &base.labels, &c.labels,
+			&base.oid, &base.modifier, &base.class, &base.name, &base.labels, &c.labels, &c.labelOIDs,
 			&base.locale.name, &base.locale.provider, &base.locale.order, &base.locale.ctype, &base.locale.nondeterministic)
 		if base.locale.provider == defaultProvider {
 			base.locale = database

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -65,6 +66,12 @@ func (l locale) collation() *expr.Collation {
 		Bytewise:         byCode && among(l.encoding, "UTF8", "LATIN1"),
 		ASCII:            l.provider != icuProvider && among(l.ctype, "C", "POSIX"),
 		Nondeterministic: l.nondeterministic,
+	}
+	switch {
+	case l.provider == icuProvider:
+		c.FullCase = cmp.Or(l.ctype, "und")
+	case l.provider == builtinProvider && among(l.ctype, "PG_UNICODE_FAST"):
+		c.FullCase = "und"
 	}
 	if c.Bytewise && c.ASCII {
 		return nil

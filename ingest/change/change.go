@@ -28,26 +28,28 @@ type Sink interface {
 	// that meets a relation, a column or a label that it does not know.
 	Refresh(ctx context.Context) (*catalog.Catalog, error)
 
+	// Begin opens a transaction. It may come early, for a Refresh alone, and then comes again.
 	Begin(xid uint32)
 	Change(row *Row) error
 	Truncate(table int)
 	Commit(at time.Time)
 	// Reached says that every commit up to a position has been given. It follows
-	// each Commit, and comes several times a second between transactions. If more
-	// is set, further messages are already waiting.
+	// each Commit, and comes several times a second between transactions, except while
+	// what has been given is not the tables as of any one commit. If more is set,
+	// further messages are already waiting.
 	Reached(position tables.LSN, more bool) error
 }
 
 // Start is where a Reader's changes begin.
 type Start struct {
-	// Snapshot names an exported snapshot that holds all commits up to Position and
-	// none after. It can be imported until Follow is called.
+	// Snapshot names an exported snapshot that holds all commits up to Position. Follow
+	// gives just those that it lacks. It can be imported until Follow is called.
 	Snapshot string
 	Position tables.LSN
 }
 
-// Reader reads the WAL through a temporary slot. Acknowledge and Hurry may be
-// called from any goroutine.
+// Reader reads the WAL through a temporary slot. Acknowledge, Hurry and Held may
+// be called from any goroutine.
 type Reader interface {
 	// Slot returns the slot's name, and the server process that holds it.
 	Slot() (name string, pid uint32)
@@ -60,6 +62,8 @@ type Reader interface {
 	Acknowledge(position tables.LSN)
 	// Hurry asks for the next Reached without delay.
 	Hurry()
+	// Held returns the pages that the Reader holds, or nil if it needs none.
+	Held() *tables.Held
 	// Close drops the slot.
 	Close()
 }

@@ -5,63 +5,47 @@ package logical
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgproto3"
-	"golang.org/x/sync/errgroup"
 
 	"straum/ingest/catalog"
 	"straum/ingest/change"
 	"straum/ingest/connect"
+	"straum/ingest/sender"
 	"straum/ingest/wire"
 	"straum/tables"
 )
 
-const (
-	// statusInterval is short because PostgreSQL 18's WAL sender sometimes sleeps
-	// on flushed WAL until it hears from its client.
-	statusInterval = 50 * time.Millisecond
-	// longTransaction is the number of messages after which many more are likely.
-	longTransaction = 500
-	farewellTimeout = 2 * time.Second
-)
+// longTransaction is the number of messages after which many more are likely.
+const longTransaction = 500
 
-// Reader is a change.Reader of a publication. An error on its connection drops
-// the slot, so nothing else runs there.
+// Reader is a change.Reader of a publication.
 type Reader struct {
-	conn         *pgx.Conn
-	slot         string
-	start        tables.LSN
-	acknowledged atomic.Uint64
-	hurry        chan struct{}
+	*sender.Sender
+	start tables.LSN
 }
 
 // Connect opens a replication connection.
 func Connect(ctx context.Context, dsn *connect.DSN) (*Reader, error) {
-	conn, err := dsn.Open(ctx, connect.Settings{
-		"replication": "database", "wal_sender_timeout": "60s", "client_min_messages": "warning",
-	})
+	s, err := sender.Connect(ctx, dsn)
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{conn: conn, slot: "straum_" + strings.ToLower(rand.Text()), hurry: make(chan struct{}, 1)}, nil
+	return &Reader{Sender: s}, nil
 }
 
-// Slot implements change.Reader.
-func (r *Reader) Slot() (name string, pid uint32) { return r.slot, r.conn.PgConn().PID() }
+// Held implements change.Reader.
+func (r *Reader) Held() *tables.Held { return nil }
 
 // Start implements change.Reader.
 func (r *Reader) Start(ctx context.Context) (change.Start, error) {
-	slot, err := pglogrepl.CreateReplicationSlot(ctx, r.conn.PgConn(), r.slot, "pgoutput",
+	name, _ := r.Slot()
+	slot, err := pglogrepl.CreateReplicationSlot(ctx, r.Conn.PgConn(), name, "pgoutput",
 		pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "EXPORT_SNAPSHOT"})
 	if err != nil {
 		return change.Start{}, fmt.Errorf("making a replication slot: %w", err)
@@ -72,38 +56,23 @@ func (r *Reader) Start(ctx context.Context) (change.Start, error) {
 
 // Follow implements change.Reader.
 func (r *Reader) Follow(ctx context.Context, sink change.Sink, loaded *catalog.Catalog) error {
-	group, ctx := errgroup.WithContext(ctx)
-	stream, err := wire.TakeOver(ctx, r.conn.PgConn())
-	if err != nil {
-		return fmt.Errorf("starting the WAL stream: %w", err)
-	}
 	publication := strings.ReplaceAll(pgx.Identifier{loaded.Publication.Name}.Sanitize(), "'", "''")
-	err = stream.Query(fmt.Sprintf(`START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', binary 'true', publication_names '%s')`,
-		r.slot, r.start, publication))
-	if err == nil {
-		_, _, err = stream.Next() // CopyBothResponse
-	}
-	if err != nil {
-		return fmt.Errorf("starting the WAL stream: %w", err)
-	}
-	group.Go(func() error { return receive(ctx, stream.Reader, newDecoder(sink, loaded)) })
-	group.Go(func() error { return r.report(ctx) })
-	return group.Wait()
+	how := fmt.Sprintf(`LOGICAL %s (proto_version '1', binary 'true', publication_names '%s')`, r.start, publication)
+	return r.Stream(ctx, how, func(ctx context.Context, stream *wire.Reader) error {
+		return receive(ctx, stream, newDecoder(sink, loaded))
+	})
 }
 
 func receive(ctx context.Context, stream *wire.Reader, d *decoder) error {
 	for {
 		stream.Gather = d.messages > longTransaction
-		kind, body, err := stream.Next()
+		kind, body, err := sender.Next(stream)
 		switch {
 		case err != nil:
-			return fmt.Errorf("reading the WAL stream: %w", err)
 		case kind == wire.CopyData:
 			err = unwrap(ctx, body, stream.Buffered(), d)
 		case kind == wire.Notice:
 			err = checkNotice(body)
-		case kind == wire.CopyDone, kind == wire.CommandComplete:
-			err = errors.New("PostgreSQL ended the WAL stream")
 		}
 		if err != nil {
 			return err
@@ -152,52 +121,4 @@ func checkNotice(body []byte) error {
 		return fmt.Errorf("reading the WAL stream: %w", notice)
 	}
 	return nil
-}
-
-// report sends status updates on a timer of its own, so that a slow sink does not
-// look dead. Each asks for a keepalive, which brings the server's position.
-func (r *Reader) report(ctx context.Context) error {
-	for tick := time.Tick(statusInterval); ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-tick:
-		case <-r.hurry:
-		}
-		err := r.conn.PgConn().Conn().SetWriteDeadline(time.Now().Add(wire.Silence))
-		if err == nil {
-			err = pglogrepl.SendStandbyStatusUpdate(ctx, r.conn.PgConn(), pglogrepl.StandbyStatusUpdate{
-				WALWritePosition: pglogrepl.LSN(r.acknowledged.Load()), ReplyRequested: true,
-			})
-		}
-		if err != nil {
-			return fmt.Errorf("writing to the WAL stream: %w", err)
-		}
-	}
-}
-
-// Acknowledge implements change.Reader.
-func (r *Reader) Acknowledge(position tables.LSN) { r.acknowledged.Store(uint64(position)) }
-
-// Hurry implements change.Reader.
-func (r *Reader) Hurry() {
-	select {
-	case r.hurry <- struct{}{}:
-	default:
-	}
-}
-
-// Close implements change.Reader. The server drops the slot before it closes its
-// end, so waiting for that leaves no slot behind. On any error the socket is
-// closed, and the server drops the slot when it notices.
-func (r *Reader) Close() {
-	defer connect.Close(r.conn)
-	pg := r.conn.PgConn()
-	if pg.IsClosed() || pg.Conn().SetDeadline(time.Now().Add(farewellTimeout)) != nil {
-		return
-	}
-	pg.Frontend().Send(&pgproto3.Terminate{})
-	if pg.Frontend().Flush() == nil {
-		_, _ = io.Copy(io.Discard, pg.Conn())
-	}
 }

@@ -23,7 +23,8 @@ var scripts embed.FS
 // maxName is the length past which PostgreSQL cuts a name short.
 const maxName = 63
 
-// Plan is a setup: a role that may read some tables, and a publication of them.
+// Plan is a setup: a role that may read some tables, and a publication of them unless
+// that is catalog.NoPublication.
 type Plan struct {
 	Publication, Role string
 	// Password is the role's, or "" for none.
@@ -32,10 +33,10 @@ type Plan struct {
 }
 
 // SQL returns the script that makes the setup. It can be run again.
-func (p Plan) SQL() (string, error) { return p.render("plan.sql") }
+func (p Plan) SQL() (string, error) { return p.render("plan") }
 
 // UndoSQL returns the script that reverts what those of SQL changed.
-func (p Plan) UndoSQL() (string, error) { return p.render("undo.sql") }
+func (p Plan) UndoSQL() (string, error) { return p.render("undo") }
 
 // CheckName fails on a name that PostgreSQL would not keep as it is.
 func CheckName(flag, name string) error {
@@ -47,7 +48,12 @@ func CheckName(flag, name string) error {
 
 func (p Plan) render(script string) (string, error) {
 	var problems problem.List
-	problems.Add(CheckName("--publication", p.Publication))
+	if p.Publication == catalog.NoPublication {
+		script += "_physical"
+	} else {
+		problems.Add(CheckName("--publication", p.Publication))
+	}
+	script += ".sql"
 	problems.Add(CheckName("--role", p.Role))
 	if err := problems.Err(); err != nil {
 		return "", err
@@ -58,7 +64,7 @@ func (p Plan) render(script string) (string, error) {
 		"quote":    p.dollarQuote,
 		"hazard":   func(depth int) string { return indent(catalog.HazardSQL(), depth) },
 		"holders":  func(depth int) string { return indent(catalog.HoldersSQL, depth) },
-	}).ParseFS(scripts, script)
+	}).ParseFS(scripts, script, "role.sql")
 	if err != nil {
 		return "", err
 	}

@@ -8,13 +8,8 @@
 -- The server also needs wal_level = logical, which takes a restart.
 DO {{quote}}
 DECLARE
-    reader      name   := {{literal .Role}};
-    verifier    text   := {{if .Password}}{{literal (verifier .Password)}}{{else}}NULL{{end}};
-    publication name   := {{literal .Publication}};
-    tables      text[] := ARRAY[{{range $i, $t := .Tables}}{{if $i}},{{end}}
-        {{literal $t.Quoted}}{{end}}
-    ];
-    changes jsonb := '[]';
+{{- template "declare" .}}
+    publication name := {{literal .Publication}};
     path    text  := current_setting('search_path');
     earlier text;
     hazard  text;
@@ -24,20 +19,7 @@ BEGIN
     -- that is being waited for. If this times out, run it again.
     SET LOCAL lock_timeout = '2s';
     SET LOCAL search_path = pg_catalog;
-
-    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = reader) THEN
-        IF EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication') THEN
-            EXECUTE format('CREATE ROLE %I LOGIN PASSWORD %L IN ROLE rds_replication', reader, verifier);
-        ELSE
-            EXECUTE format('CREATE ROLE %I LOGIN REPLICATION PASSWORD %L', reader, verifier);
-        END IF;
-        EXECUTE format('COMMENT ON ROLE %I IS %L', reader, 'Made by straum plan');
-    END IF;
-    changes := changes || jsonb_build_object('role', reader);
-    IF NOT has_database_privilege(reader, current_database(), 'CONNECT') THEN
-        EXECUTE format('GRANT CONNECT ON DATABASE %I TO %I', current_database(), reader);
-        changes := changes || jsonb_build_object('role', reader, 'grant', 'CONNECT');
-    END IF;
+{{template "role"}}
 
     IF NOT EXISTS (SELECT FROM pg_publication WHERE pubname = publication) THEN
         EXECUTE format('CREATE PUBLICATION %I', publication);
@@ -52,10 +34,7 @@ BEGIN
     FOR t IN
         SELECT DISTINCT c.oid, c.oid::regclass::text AS name, c.relnamespace, c.relreplident,
                (SELECT indexrelid::regclass::text FROM pg_index WHERE indrelid = c.oid AND indisreplident) AS identity_index
-        FROM unnest(tables::regclass[]) AS named
-        CROSS JOIN LATERAL (SELECT named UNION SELECT relid FROM pg_partition_tree(named)) AS tree(oid)
-        JOIN pg_class c ON c.oid = tree.oid AND c.relkind <> 'p'
-        ORDER BY c.oid
+        {{- template "leaves"}}
     LOOP
         IF t.relreplident <> 'f' THEN
             EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', t.name);
@@ -68,14 +47,7 @@ BEGIN
             changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'published', true);
         END IF;
         -- After the locks: GRANT takes none, and would deadlock with autovacuum if one followed.
-        IF NOT has_schema_privilege(reader, t.relnamespace, 'USAGE') THEN
-            EXECUTE format('GRANT USAGE ON SCHEMA %s TO %I', t.relnamespace::regnamespace, reader);
-            changes := changes || jsonb_build_object('role', reader, 'grant', 'USAGE', 'schema', t.relnamespace::regnamespace::text);
-        END IF;
-        IF NOT has_table_privilege(reader, t.oid, 'SELECT') THEN
-            EXECUTE format('GRANT SELECT ON TABLE %s TO %I', t.name, reader);
-            changes := changes || jsonb_build_object('table', t.name, 'oid', t.oid, 'role', reader, 'grant', 'SELECT');
-        END IF;
+        {{- template "grant"}}
 
         SELECT {{hazard 15}}
         INTO hazard FROM pg_class c WHERE c.oid = t.oid;

@@ -12,7 +12,12 @@ import (
 	"straum/tables/problem"
 )
 
-const oldestVersion = 15_00_00
+const (
+	oldestVersion = 15_00_00
+	// unchecked is the encoding under which text may be any bytes.
+	unchecked = "SQL_ASCII"
+	restart   = "restart PostgreSQL after you run: ALTER SYSTEM SET %s = %v;"
+)
 
 // server is what the checks read of the server and the role.
 type server struct {
@@ -35,7 +40,7 @@ SELECT current_setting('server_version_num')::int, current_setting('wal_level'),
 
 // CheckServer returns the problems of the server and the role. The error is for
 // one that leaves nothing more to check.
-func CheckServer(ctx context.Context, q catalog.Querier) (problem.List, error) {
+func CheckServer(ctx context.Context, q catalog.Querier, publication string) (problem.List, error) {
 	var s server
 	err := q.QueryRow(ctx, serverSQL).Scan(&s.version, &s.walLevel, &s.encoding, &s.role, &s.standbyNames, &s.application,
 		&s.standby, &s.mayReplicate, &s.mayFence, &s.slots, &s.maxSlots, &s.senders, &s.maxSenders)
@@ -47,22 +52,24 @@ func CheckServer(ctx context.Context, q catalog.Querier) (problem.List, error) {
 	case s.standby:
 		return nil, refusal("this server is a standby, which may lag unseen").WithHint("point the DSN at the primary")
 	}
-	return s.problems(), nil
+	var list problem.List
+	if publication == catalog.NoPublication {
+		list, err = s.checkPhysical(ctx, q)
+	} else if s.walLevel != "logical" {
+		list.Add(refusal("wal_level is %s, not logical", s.walLevel).WithHint("give --wal physical, or "+restart, "wal_level", "logical"))
+	}
+	return append(list, s.problems()...), err
 }
 
 func (s server) problems() (list problem.List) {
-	const restart = "restart PostgreSQL after you run: ALTER SYSTEM SET %s = %v;"
 	role := identifier(s.role)
-	if s.walLevel != "logical" {
-		list.Add(refusal("wal_level is %s, not logical", s.walLevel).WithHint(restart, "wal_level", "logical"))
-	}
 	if s.slots >= s.maxSlots {
 		list.Add(refusal("no replication slot is free, of %d", s.maxSlots).WithHint(restart, "max_replication_slots", s.maxSlots+4))
 	}
 	if s.senders >= s.maxSenders {
 		list.Add(refusal("no WAL sender is free, of %d", s.maxSenders).WithHint(restart, "max_wal_senders", s.maxSenders+4))
 	}
-	if s.encoding == "SQL_ASCII" {
+	if s.encoding == unchecked {
 		list.Add(refusal("the database's encoding is SQL_ASCII, so its text cannot be read safely").WithHint("restore it into a UTF8 database"))
 	}
 	if !s.mayReplicate {

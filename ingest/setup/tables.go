@@ -61,6 +61,7 @@ func Unpublished(c *catalog.Catalog) (partitions []tables.Partition) {
 
 func checkPublication(p catalog.Publication) error {
 	switch {
+	case p.Name == catalog.NoPublication:
 	case !p.Exists:
 		return refusal("publication %s does not exist", p.Name).
 			WithHint("`straum plan` prints the whole setup, or run: CREATE PUBLICATION %s;", identifier(p.Name))
@@ -84,6 +85,8 @@ func checkLeaf(c *catalog.Catalog, t *catalog.Table, leaf *catalog.Relation) (li
 	}
 	list.Add(checkRowSecurity(leaf))
 	switch {
+	case leaf.Storage != nil:
+		list.Add(checkStorage(leaf))
 	case leaf.Filtered:
 		list.Add(refusal("publication %s leaves out rows or columns of %s", c.Publication.Name, leaf.Name).
 			WithHint("run: ALTER PUBLICATION %s DROP TABLE ONLY %s; %s", publication, name, publishSQL(c, t, leaf)))

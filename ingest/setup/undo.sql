@@ -61,12 +61,7 @@ BEGIN
         IF FOUND THEN
             EXECUTE format('COMMENT ON PUBLICATION %I IS %L', heir.pubname, heir.comment || E'\nstraum: ' || change::text);
         ELSIF change ? 'grant' THEN
-            EXECUTE format('REVOKE %s ON %s FROM %I',
-                CASE WHEN change ? 'table' THEN 'SELECT' WHEN change ? 'schema' THEN 'USAGE' ELSE 'CONNECT' END,
-                CASE WHEN change ? 'table' THEN 'TABLE ' || target
-                     WHEN change ? 'schema' THEN 'SCHEMA ' || to_regnamespace(change ->> 'schema')
-                     ELSE format('DATABASE %I', current_database()) END,
-                change ->> 'role');
+            {{- template "revoke"}}
         ELSIF holders <> '{}' THEN
             RAISE NOTICE '% keeps REPLICA IDENTITY FULL: another publication holds it', target;
         ELSIF (SELECT relreplident FROM pg_class WHERE oid = target) = 'f' THEN
@@ -79,15 +74,6 @@ BEGIN
     FOR heir IN
         SELECT rolname FROM pg_roles
         WHERE rolname IN (SELECT noted ->> 'role' FROM unnest(changes) AS noted)
-          AND shobj_description(oid, 'pg_authid') = 'Made by straum plan'
-          AND NOT EXISTS (SELECT FROM pg_publication p
-                          WHERE strpos(obj_description(p.oid, 'pg_publication'), 'straum: ' || jsonb_build_object('role', rolname)::text) > 0)
-    LOOP
-        BEGIN
-            EXECUTE format('DROP ROLE %I', heir.rolname);
-        EXCEPTION WHEN dependent_objects_still_exist THEN
-            RAISE NOTICE 'role % stays: it has privileges that this plan did not grant', heir.rolname;
-        END;
-    END LOOP;
+          {{- template "drop"}}
 END
 {{quote}};

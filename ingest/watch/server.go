@@ -80,7 +80,7 @@ func (s *Server) use(ctx context.Context, f func(context.Context) error) error {
 // CheckSetup fails with every problem that keeps a spec from being followed.
 func (s *Server) CheckSetup(ctx context.Context, sp *spec.Spec, publication string) error {
 	return s.use(ctx, func(ctx context.Context) error {
-		problems, err := setup.CheckServer(ctx, s.conn)
+		problems, err := setup.CheckServer(ctx, s.conn, publication)
 		if err != nil {
 			return err
 		}

@@ -29,8 +29,8 @@ type Watch struct {
 	// The server's lock guards probe and fingerprint, which belong to current.
 	probe       *catalog.Probe
 	fingerprint []uint32
-	// zone is the session's time zone, which follows the server's configuration.
-	zone string
+	// settings are those that a spec may depend on, and follow the server's configuration.
+	settings [2]string
 }
 
 // Watch starts from the bound Catalog of a load.
@@ -52,8 +52,9 @@ func (w *Watch) Check(ctx context.Context) (r catalog.Reading, err error) {
 			if r, err = w.probe.Read(ctx, w.server.conn); err != nil {
 				return err
 			}
-			zone := w.server.conn.PgConn().ParameterStatus("TimeZone")
-			if len(r.Occupied) == 0 && slices.Equal(r.Fingerprint, w.fingerprint) && zone == w.zone && !w.Newcomers.due(r.Snapshot) {
+			reported := w.server.conn.PgConn().ParameterStatus
+			settings := [...]string{reported("TimeZone"), reported("DateStyle")}
+			if len(r.Occupied) == 0 && slices.Equal(r.Fingerprint, w.fingerprint) && settings == w.settings && !w.Newcomers.due(r.Snapshot) {
 				if !first {
 					r.Cost = time.Since(began)
 				}
@@ -63,7 +64,7 @@ func (w *Watch) Check(ctx context.Context) (r catalog.Reading, err error) {
 			if err != nil {
 				return err
 			}
-			w.zone = zone
+			w.settings = settings
 		}
 	})
 	r.Insert = w.server.Geometry.RecordEnd(r.Insert)

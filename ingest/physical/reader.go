@@ -1,0 +1,93 @@
+// Package physical rebuilds old and new rows from the WAL that a server writes at
+// wal_level = replica.
+//
+// That WAL names a row by its page and slot, and holds an update as a difference from
+// the old row. But the first change to a page after a checkpoint carries the whole page.
+// So the reader starts at the last checkpoint, keeps each page of the followed tables
+// that goes by, and replays every change on it, whether or not it commits. The columns
+// read are set aside by transaction, and given to the sink at the commit.
+//
+// What is needed and missing is always an error, and never a change that is skipped.
+package physical
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/jackc/pglogrepl"
+
+	"straum/ingest/catalog"
+	"straum/ingest/change"
+	"straum/ingest/connect"
+	"straum/ingest/sender"
+	"straum/ingest/wire"
+	"straum/tables"
+)
+
+// Reader is a change.Reader of the physical WAL.
+type Reader struct {
+	*sender.Sender
+	dsn    *connect.DSN
+	origin origin
+
+	maxBytes     int64
+	pages, bytes atomic.Int64
+}
+
+// Connect opens a replication connection. The Reader will hold at most maxBytes of
+// pages, open transactions and large values.
+func Connect(ctx context.Context, dsn *connect.DSN, maxBytes int64) (*Reader, error) {
+	s, err := sender.Connect(ctx, dsn)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{Sender: s, dsn: dsn, maxBytes: maxBytes}, nil
+}
+
+// Held implements change.Reader.
+func (r *Reader) Held() *tables.Held {
+	return &tables.Held{Pages: r.pages.Load(), Bytes: r.bytes.Load(), MaxBytes: r.maxBytes}
+}
+
+// Follow implements change.Reader.
+func (r *Reader) Follow(ctx context.Context, sink change.Sink, loaded *catalog.Catalog) error {
+	if err := r.Conn.PgConn().Exec(ctx, "COMMIT").Close(); err != nil {
+		return fmt.Errorf("releasing the load's snapshot: %w", err)
+	}
+	how := fmt.Sprintf("PHYSICAL %s TIMELINE %d", r.origin.redo, r.origin.timeline)
+	return r.Stream(ctx, how, func(ctx context.Context, stream *wire.Reader) error {
+		fetcher := &fetcher{dsn: r.dsn}
+		defer fetcher.close()
+		p := newReplay(ctx, r.origin, sink, fetcher, r.maxBytes)
+		_, err := p.relations.bind(loaded, nil)
+		for err == nil {
+			err = receive(stream, p)
+			r.pages.Store(int64(p.pages.Len()))
+			r.bytes.Store(p.held())
+		}
+		return err
+	})
+}
+
+// receive takes one message. One of WAL has its position, that up to which the server
+// has flushed, and a time.
+func receive(stream *wire.Reader, p *replay) error {
+	const walHeader = 25
+	kind, body, err := sender.Next(stream)
+	switch {
+	case err != nil || kind != wire.CopyData:
+		return err
+	case len(body) > 0 && body[0] == pglogrepl.PrimaryKeepaliveMessageByteID:
+		return p.settle(stream.Buffered())
+	case len(body) < walHeader || body[0] != pglogrepl.XLogDataByteID:
+		return errors.New("PostgreSQL sent a malformed message in the WAL stream")
+	}
+	position, flushed, wal := binary.BigEndian.Uint64(body[1:]), binary.BigEndian.Uint64(body[9:]), body[walHeader:]
+	if err := p.scanner.Feed(tables.LSN(position), wal); err != nil {
+		return err
+	}
+	return p.settle(stream.Buffered() || position+uint64(len(wal)) < flushed)
+}

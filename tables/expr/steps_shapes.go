@@ -25,8 +25,9 @@ func recognise(e *Expr) (step, bool) {
 		return comparisonStep(e)
 	case e.is("floor", "ceil", "round", "trunc", "width_bucket"), e.is("/", "cast") && e.Type.Kind.IsInteger():
 		r, ok := rampOf(e)
-		// Whole seconds or milliseconds since 1970 write a time; they do not group times.
-		writes := r.seconds <= 1 && len(e.Args) == 1
+		// Whole seconds or milliseconds since 1970 write a time; they do not group times,
+		// as floor(epoch / 1) does.
+		writes := r.seconds <= 1 && len(e.Args) == 1 && (!e.is("floor") || !e.Args[0].is("/"))
 		return r.step(e, !writes), ok
 	}
 	return step{}, false

@@ -9,28 +9,25 @@ import (
 	"slices"
 	"strings"
 
+	"straum/ingest"
 	"straum/limits"
 	"straum/tables/spec"
 )
 
 // largestFile keeps a wrong path, such as that of a dump, from filling the memory.
-const largestFile = 16 * limits.MiB
+const largestFile = limits.Size(spec.MaxBytes)
 
 // sourceFlags are what run and plan must agree on.
 type sourceFlags struct {
-	File        string `arg:"" name:"FILE" help:"The spec: a file of CREATE VIEW statements."`
-	WAL         string `default:"logical" help:"How changes are read: logical, from a publication."`
-	Publication string `default:"straum" help:"The publication that plan makes and run reads."`
-	DSNFile     string `placeholder:"PATH" help:"A file that holds PostgreSQL's DSN, read again at each connect. Without it: STRAUM_DSN."`
+	File        string     `arg:"" name:"FILE" help:"The spec: a file of CREATE VIEW statements."`
+	WAL         ingest.WAL `default:"logical" help:"How changes are read: logical, from a publication, or physical, from the WAL of wal_level = replica."`
+	Publication string     `default:"straum" help:"The publication that plan makes and run reads."`
+	DSNFile     string     `placeholder:"PATH" help:"A file that holds PostgreSQL's DSN, read again at each connect. Without it: STRAUM_DSN."`
 }
 
 func (f *sourceFlags) check() error {
-	switch f.WAL {
-	case "logical":
-	case "physical":
-		return errors.New("--wal physical is not supported; set wal_level = logical and give --wal logical")
-	default:
-		return fmt.Errorf("--wal %q is not a way to read the WAL; give logical", f.WAL)
+	if f.WAL != ingest.Logical && f.WAL != ingest.Physical {
+		return fmt.Errorf("--wal %q is not a way to read the WAL; give logical or physical", f.WAL)
 	}
 	return checkName("--publication", f.Publication)
 }

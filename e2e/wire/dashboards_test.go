@@ -127,12 +127,12 @@ func TestCatalog(t *testing.T) {
 			FROM information_schema.tables JOIN information_schema.columns USING (table_catalog, table_schema, table_name)
 			WHERE table_schema = 'public' AND table_catalog = current_database() ORDER BY 1, 4`)
 		p.same(`SELECT table_name, count(*) FROM information_schema.views NATURAL JOIN (SELECT table_name FROM information_schema.columns WHERE table_schema = 'public') c GROUP BY 1 ORDER BY 1`)
-		p.same(`SELECT DISTINCT typname, format_type(t.oid, -1), format_type(t.oid, NULL) FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
+		p.same(`SELECT DISTINCT typname, typinput::text, typtype, format_type(t.oid, -1), format_type(t.oid, NULL) FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
 			WHERE relname = 'things' AND relkind = 'v' ORDER BY 1`)
 		p.same(`SELECT t, quote_ident(t), string_to_array(t, ','), string_to_array(t, ''), string_to_array(t, NULL), (string_to_array(t, ','))[2],
 			       array_lower(string_to_array(t, ','), 1), array_length(string_to_array(t, ','), 2), t ~ '^(a.*|[U-Z]ser)$', t !~ 'b$'
 			FROM (VALUES (''), (NULL), ('a,,b'), (E'a\nb\n'), ('user'), ('User'), ('name'), ('between'), ('a$'), ('ø"')) v(t)`)
-		p.same(`SELECT parse_ident(' Ab . "C.""d" .Øy$')`)
+		p.same(`SELECT parse_ident(' Ab . "C.""d" .Øy$'), current_schemas(true), current_schemas(false)`)
 	})
 }
 

@@ -2,6 +2,7 @@ package front
 
 import (
 	"cmp"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -45,9 +46,19 @@ func (s *scope) resolveSystem(n *pg.Node) (*expr.Expr, error) {
 			return s.bind(node.CollateClause.Arg), nil
 		}
 	case *pg.Node_TypeCast:
-		if cast := node.TypeCast; builtinName(cast.TypeName.Names) == "regtype" && len(cast.TypeName.ArrayBounds) == 0 {
-			return s.resolveSystemCall("format_type", []*pg.Node{cast.Arg, {Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}})
-		}
+		return s.resolveCatalogCast(node.TypeCast)
+	}
+	return nil, nil
+}
+
+// resolveCatalogCast gives as text the name of a type from its OID, or of a function from a literal.
+func (s *scope) resolveCatalogCast(cast *pg.TypeCast) (*expr.Expr, error) {
+	switch name, literal := builtinName(cast.TypeName.Names), cast.Arg.GetAConst().GetSval(); {
+	case len(cast.TypeName.ArrayBounds) > 0:
+	case name == "regtype":
+		return s.resolveSystemCall("format_type", []*pg.Node{cast.Arg, {Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}})
+	case name == "regproc" && literal != nil:
+		return expr.NewConst(expr.NewString(strings.TrimPrefix(literal.Sval, system.CatalogSchema+".")), textType), nil
 	}
 	return nil, nil
 }

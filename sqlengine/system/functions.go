@@ -60,6 +60,7 @@ var functions = map[string]Function{
 	"current_database": define(textType, always(owner)),
 	"current_catalog":  define(textType, always(owner)),
 	"current_schema":   define(textType, always(tables.ViewSchema)),
+	"current_schemas":  define(textsType, currentSchemas, boolType),
 	"current_setting":  define(textType, func(c call) (expr.Value, error) { return c.setting(c.args[0].Str()) }, textType),
 	"current_user":     define(textType, user),
 	"current_role":     define(textType, user),
@@ -125,6 +126,14 @@ func (c call) setting(name string) (expr.Value, error) {
 	}
 	value, err := c.env.Setting(name)
 	return expr.NewString(value), err
+}
+
+// currentSchemas gives the schemas in which a bare name is sought, with or without the implicit one.
+func currentSchemas(c call) (expr.Value, error) {
+	if c.args[0].Bool() {
+		return textArray([]string{CatalogSchema, tables.ViewSchema}), nil
+	}
+	return textArray([]string{tables.ViewSchema}), nil
 }
 
 func isVisible(c call) (expr.Value, error) {

@@ -159,7 +159,7 @@ func catalogTables(c *contents) []*tables.Listing {
 			}
 			return []cell{
 				oid("oid", typeOID(t)), text("typname", shortName(t)), oid("typnamespace", schema.oid),
-				text("typtype", class), oid("typarray", array), oid("typcollation", 0),
+				text("typtype", class), oid("typarray", array), oid("typcollation", 0), text("typinput", inputFunction(t)),
 			}
 		}),
 		// Straum has none of these, but clients look.

@@ -30,6 +30,19 @@ func shortName(t expr.Type) string {
 	return name
 }
 
+// inputFunction is pg_type.typinput, by which JDBC tells an array.
+func inputFunction(t expr.Type) string {
+	switch k := t.Kind; {
+	case t.Array:
+		return "array_in"
+	case k == expr.Enum:
+		return "enum_in"
+	case k == expr.Numeric || k >= expr.Date:
+		return shortName(t) + "_in"
+	}
+	return shortName(t) + "in"
+}
+
 // standardName is information_schema's data_type.
 func standardName(t expr.Type) string {
 	switch {

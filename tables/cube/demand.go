@@ -14,8 +14,9 @@ const (
 	wasteRatio    = 4
 	// listCost is how many cells can be summed in the time that one list is merged.
 	listCost = 16
-	// joinCost is how many cells can be summed in the time that one key is joined.
-	joinCost = 24
+	// joinCost and searchCost are the same for joining one key, and searching one chunk.
+	joinCost   = 24
+	searchCost = 200
 	// A wish is ripe when its scans have wasted this many times the view's cells:
 	// about a tenth of the time that granting it takes.
 	ripeWaste = 4

@@ -56,7 +56,7 @@ func (w *viewWriter) tendPrejoin(shop *workshop) error {
 		}
 	}
 	if p := w.prejoin; p != nil {
-		p.changed = p.maintain(p.plannedCells == 0, shop) || p.changed
+		p.maintain(p.plannedCells == 0, shop)
 		return p.tendPrejoin(shop)
 	}
 	return nil
@@ -128,9 +128,9 @@ func (w *viewWriter) regroup(shop *workshop) error {
 	d := w.dims[p.dim]
 	codes := w.codesOf(p.axis, d.changedKeys)
 	// One search costs about as much as joining this many cells anew.
-	const searchCost = 4
+	const searchWorth = 4
 	if d.replaced || p.multiplies(d.published) ||
-		len(codes) > 0 && (p.wish != nil || len(codes)*w.tables[0].chunksHeld()*searchCost > w.cells) {
+		len(codes) > 0 && (p.wish != nil || len(codes)*w.tables[0].chunksHeld()*searchWorth > w.cells) {
 		w.dropPrejoin()
 		return nil
 	}

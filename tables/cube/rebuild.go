@@ -36,13 +36,14 @@ type rebuild struct {
 	missed cells.Stack
 }
 
-// maintain adopts the tables of a rebuild that has ended, and starts one if
-// there is cause. It reports whether the tables changed. A view that was empty
-// gets its rollups at once, since nothing can have been waiting for it.
-func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) bool {
-	adopted := w.adopt(shop)
-	if w.rebuild != nil {
-		return false
+// maintain does what no row asks for. It takes a step in merging large runs,
+// adopts the tables of a rebuild that has ended, and starts one if there is cause.
+// A view that was empty gets its rollups at once, since nothing can have been
+// waiting for it.
+func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) {
+	w.settle(shop)
+	if w.adopt(shop); w.rebuild != nil {
+		return
 	}
 	if w.cells > replanFactor*max(w.plannedCells, smallTable) || w.cells < w.plannedCells/replanFactor {
 		w.plannedCells = w.cells
@@ -50,12 +51,12 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) bool {
 		p := w.newPlanner(shop)
 		if !wasEmpty && w.tables[0].stack.Len() > quickReplan {
 			w.start(p, p.replan)
-			return adopted
+			return
 		}
 		p.shops = make([]workshop, runtime.GOMAXPROCS(0))
 		p.replan()
-		w.tables = p.tables
-		return true
+		w.tables, w.changed = p.tables, true
+		return
 	}
 	if wishes := slices.DeleteFunc(w.demand.take(), w.wishForPrejoin); len(wishes) > 0 {
 		p := w.newPlanner(shop)
@@ -65,7 +66,16 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) bool {
 			}
 		})
 	}
-	return adopted
+}
+
+func (w *viewWriter) settle(shop *workshop) {
+	for i := range w.tables {
+		if stack, stepped := w.tables[i].stack.Settle(&shop.reducer); stepped {
+			w.tables, w.changed = slices.Clone(w.tables), true
+			w.tables[i].stack = stack
+			w.background.wake()
+		}
+	}
 }
 
 func (w *viewWriter) newPlanner(shop *workshop) *planner {
@@ -90,16 +100,14 @@ func (w *viewWriter) start(p *planner, work func()) {
 	}()
 }
 
-func (w *viewWriter) adopt(shop *workshop) bool {
+func (w *viewWriter) adopt(shop *workshop) {
 	if w.rebuild == nil {
-		return false
+		return
 	}
 	select {
 	case tables := <-w.rebuild.tables:
 		w.tables = shop.addToEach(tables, table{layout: w.natural, stack: w.rebuild.missed})
-		w.rebuild = nil
-		return true
+		w.rebuild, w.changed = nil, true
 	default:
-		return false
 	}
 }

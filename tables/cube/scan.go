@@ -20,7 +20,7 @@ type scan struct {
 	// err is the first failure, which ends the scan.
 	err     error
 	charged int
-	// read counts the cells read, and the keys joined at their worth in cells.
+	// read counts the cells read, and the searches and joins at their worth in cells.
 	read int
 
 	pins, searched []pinned
@@ -196,6 +196,7 @@ func (s *scan) readRun(p piece, run *cells.Run) {
 // search reads the cells whose keys start with prefix, and go on as pins allow.
 func (s *scan) search(p piece, run *cells.Run, prefix []int64, pins []pinned) {
 	if len(pins) == 0 {
+		s.read += searchCost
 		for span := range run.Between(prefix, prefix) {
 			s.readSpan(p, span)
 		}

@@ -28,6 +28,8 @@ type Store struct {
 	dims  []*dimWriter
 	rows  []int
 
+	// workers is how many goroutines apply a large change.
+	workers    int
 	shop       workshop
 	background background
 }
@@ -42,7 +44,7 @@ type Snapshot struct {
 
 // NewStore returns a Store whose tables are empty.
 func NewStore(model *spec.Model) *Store {
-	s := &Store{model: model, rows: make([]int, len(model.Tables))}
+	s := &Store{model: model, rows: make([]int, len(model.Tables)), workers: runtime.GOMAXPROCS(0)}
 	s.background.due = make(chan struct{}, 1)
 	for _, def := range model.Dims {
 		s.dims = append(s.dims, newDimWriter(def, model.Tables[def.Table]))
@@ -84,6 +86,8 @@ func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
 	for _, d := range deltas {
 		d.reset()
 	}
+	// From now on there are asks to answer, which must be left a core.
+	s.workers = max(1, runtime.GOMAXPROCS(0)-1)
 	return s.snapshot(), nil
 }
 
@@ -98,7 +102,7 @@ func (s *Store) each(n int, large bool, work func(i int, shop *workshop) error) 
 		return err
 	}
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(s.workers)
 	for i := range n {
 		group.Go(func() error { return work(i, new(workshop)) })
 	}
@@ -130,8 +134,9 @@ func (s *Store) snapshot() *Snapshot {
 	return snapshot
 }
 
-// Due yields a value when an Apply, even of no delta, would start or put to use
-// a rollup that is made in the background. Any goroutine may call it.
+// Due yields a value when an Apply, even of no delta, would go on with a large
+// merge, or start or put to use a rollup that is made in the background.
+// Any goroutine may call it.
 func (s *Store) Due() <-chan struct{} { return s.background.due }
 
 // Expire moves the horizon of each view that keeps only part of the past, and

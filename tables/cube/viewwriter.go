@@ -104,7 +104,7 @@ func (w *viewWriter) apply(c *change, shop *workshop) error {
 	if err := w.expire(shop); err != nil {
 		return err
 	}
-	w.changed = w.maintain(wasEmpty, shop) || w.changed
+	w.maintain(wasEmpty, shop)
 	// A rebuild's copy of the tables may hold codes that no current cell does.
 	if (w.changed || c.deletes > 0) && w.rebuild == nil && sweepPays(w.deletes, w.bytes(), w.axes, w.inputs, []*dict.Dictionary{w.faults}) {
 		w.sweep(new(workshop))

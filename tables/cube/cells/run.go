@@ -10,6 +10,8 @@ type Run struct {
 	Segments []*Segment
 	Len      int
 	Bytes    int
+	// draining marks what is left of a run that Settle has begun to merge.
+	draining bool
 }
 
 func (r *Run) append(s *Segment) {

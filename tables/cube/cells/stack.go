@@ -2,29 +2,70 @@ package cells
 
 import "slices"
 
-// stackRatio is how much larger each run of a Stack is than all those above it.
-// A larger ratio leaves readers fewer runs, and has the writer merge more often.
-const stackRatio = 8
+const (
+	// stackRatio is how much larger each run of a Stack is than all those above it.
+	// A larger ratio leaves readers fewer runs, and has the writer merge more often.
+	stackRatio = 8
+	// stepBytes is about the most that one step of merging rewrites. Until the result
+	// is published, both it and what it replaces are held, and commits wait.
+	stepBytes = 4 << 20
+	// tallestStack is how many runs may wait for Settle.
+	tallestStack = 10
+)
 
 // Stack is a table as the sum of a few runs, the largest first. It is immutable.
 type Stack []Run
 
 // Push returns s plus a change. Its cost follows the size of the change, on
-// average: a run is rewritten only when those above it have grown comparable.
+// average: a run is rewritten only when those above it have grown comparable,
+// and a large run only by Settle.
 func (s Stack) Push(change Run, r *Reducer) Stack {
 	if change.Len == 0 {
 		return s
 	}
 	kept, bytes := len(s), change.Bytes
-	for kept > 0 && bytes*stackRatio >= s[kept-1].Bytes {
+	for kept > 0 && bytes*stackRatio >= s[kept-1].Bytes && s[kept-1].Bytes <= stepBytes {
 		kept--
 		bytes += s[kept].Bytes
 	}
-	merged := r.Merge(append(slices.Clone(s[kept:]), change)...)
-	if merged.Len == 0 {
-		return slices.Clone(s[:kept])
+	s = append(s[:kept:kept], r.Merge(append(slices.Clone(s[kept:]), change)...)).withoutEmpty()
+	for unsettled := true; unsettled && len(s) > tallestStack; {
+		s, unsettled = s.Settle(r)
 	}
-	return append(s[:kept:kept], merged)
+	return s
+}
+
+// Settle takes one step in merging a large run into the one below it, a stretch
+// of keys at a time. It reports whether there was any to take.
+func (s Stack) Settle(r *Reducer) (settled Stack, stepped bool) {
+	upper := 0
+	for i := 1; i < len(s); i++ {
+		if s[i].draining || upper == 0 && s[i].Bytes*stackRatio >= s[i-1].Bytes && s[i-1].Bytes > stepBytes {
+			upper = i
+		}
+	}
+	if upper == 0 {
+		return s, false
+	}
+	// The head is a like part of the upper run as a step is of the two.
+	var head, tail Run
+	headBytes := int64(s[upper].Bytes) * stepBytes / int64(s[upper].Bytes+s[upper-1].Bytes)
+	for _, segment := range s[upper].Segments {
+		if int64(head.Bytes) <= headBytes {
+			head.append(segment)
+		} else {
+			tail.append(segment)
+		}
+	}
+	tail.draining = true
+	s = slices.Clone(s)
+	s[upper-1], s[upper] = r.Merge(s[upper-1], head), tail
+	return s.withoutEmpty(), true
+}
+
+// withoutEmpty drops, in place, the runs that have no cells.
+func (s Stack) withoutEmpty() Stack {
+	return slices.DeleteFunc(s, func(run Run) bool { return run.Len == 0 })
 }
 
 // Compact returns s as at most one run, in which what cancels is gone.

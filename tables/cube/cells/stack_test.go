@@ -102,6 +102,42 @@ func TestStackAndPileHoldTheSumOfTheirChanges(t *testing.T) {
 	}
 }
 
+func TestLargeRunsSettleInBoundedSteps(t *testing.T) {
+	var r Reducer
+	const rows = 600_000
+	large := func(every int, amount func(row int) int64) Run {
+		var b Batch
+		b.Reset(3)
+		for row := 0; row < rows; row += every {
+			b.Lane(0).Set(b.Len(), amount(row))
+			b.Keys[0], b.Keys[1], b.Keys[2] = append(b.Keys[0], int64(row)), append(b.Keys[1], scramble(row)>>8), append(b.Keys[2], 0)
+		}
+		return r.Reduce(&b)
+	}
+	stack := Stack(nil).Push(large(1, scramble), &r).Push(large(2, func(row int) int64 { return -scramble(row) }), &r)
+	steps := 0
+	for stepped := true; stepped; steps++ {
+		before := stack[0]
+		stack, stepped = stack.Settle(&r)
+		rewritten := 0
+		for _, segment := range before.Segments {
+			if !slices.Contains(stack[0].Segments, segment) {
+				rewritten += segment.bytes
+			}
+		}
+		if rewritten > stepBytes {
+			t.Errorf("step %d rewrote %d bytes", steps, rewritten)
+		}
+	}
+	kept := []int64{rows - 1, scramble(rows-1) >> 8, 0}
+	if steps < 3 || len(stack) != 1 || stack.Len() != rows/2 || stack[0].Amount(kept, 0) != scramble(rows-1) {
+		t.Errorf("%d steps left %d runs of %d cells", steps, len(stack), stack.Len())
+	}
+}
+
+// scramble gives a number that packs badly.
+func scramble(n int) int64 { return int64(n+1) * 0x1E3779B97F4A7C15 >> 1 }
+
 func TestBetweenYieldsExactlyItsRange(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	run := randomRun(random, new(Reducer), contents{}, 60_000, 0, false)

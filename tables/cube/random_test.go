@@ -220,7 +220,7 @@ func inKeyOrder(q *Query, groups Groups) bool {
 // withRollups returns v with only some of its rollups.
 func withRollups(v *View, keep func() bool) *View {
 	state, fewer := *v.viewState, *v
-	state.tables = append(v.tables[:1:1], slices.DeleteFunc(slices.Clone(v.tables[1:]), func(table) bool { return !keep() })...)
+	state.tables = slices.Concat(v.tables[:1], slices.DeleteFunc(slices.Clone(v.tables[1:]), func(table) bool { return !keep() }))
 	fewer.viewState = &state
 	return &fewer
 }

@@ -44,6 +44,23 @@ func TestSumsAreExactAndUndone(t *testing.T) {
 	f.expect(q, "null null null null null")
 }
 
+func TestNumericsOfAnyScaleKeepTheirOrderAndForm(t *testing.T) {
+	f := newFixture(t, `CREATE VIEW v AS SELECT min(free) least, max(free) most, count(DISTINCT free) kinds,
+		percentile_disc(0.5) WITHIN GROUP (ORDER BY free) median, mode() WITHIN GROUP (ORDER BY free) commonest FROM sales`)
+	q := f.query("", nil, "least", "most", "kinds", "median", "commonest")
+	insert := func(numbers ...string) {
+		for _, number := range numbers {
+			f.insert("sales", row{"free": f.parse(expr.Numeric, number)})
+		}
+	}
+	insert("-0.000001", "-999999999999.50", "2.5", "2.50", "999999999999")
+	f.expect(q, "-999999999999.50 999999999999 4 2.5 2.5")
+	insert("1000000000000", "-0.0000005", "-0.0000010", "-0.00000100")
+	f.expect(q, "-999999999999.50 1000000000000 6 -0.0000005 -0.000001")
+	insert("NaN", "-Infinity")
+	f.expect(q, "-Infinity NaN 8 -0.0000005 -0.000001")
+}
+
 func TestPrintedAverages(t *testing.T) {
 	for _, c := range []struct {
 		sum, rows int

@@ -89,8 +89,8 @@ func (w *viewWriter) sweep(shop *workshop) {
 			}
 			for i := range segment.Lists {
 				lists := &segment.Lists[i]
-				if input := measure.InputOf(lists.ID); input < 0 || measure.HoldsCodes(lists.ID, w.def.Inputs[input].Value.Type) {
-					markListed(inputs.used[1+input], lists, segment.Len)
+				if measure.HoldsCodes(lists.ID) {
+					markListed(inputs.used[1+measure.InputOf(lists.ID)], lists, segment.Len)
 				}
 			}
 		}

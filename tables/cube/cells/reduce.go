@@ -113,7 +113,7 @@ func (r *Reducer) sort(b *Batch) (oneWord bool) {
 
 // group fills starts and cellOf from order.
 func (r *Reducer) group(b *Batch, oneWord bool) {
-	starts, cellOf := append(r.starts[:0], 0), resized(r.cellOf, len(r.order))
+	starts, cellOf := zeroed(r.starts, 1), resized(r.cellOf, len(r.order))
 	previous := r.order[0]
 	for i, item := range r.order {
 		if item.Key != previous.Key || !oneWord && !b.sameKey(item.Payload, previous.Payload) {
@@ -121,7 +121,8 @@ func (r *Reducer) group(b *Batch, oneWord bool) {
 		}
 		cellOf[item.Payload], previous = int32(len(starts)-1), item
 	}
-	r.starts, r.cellOf = append(starts, int32(len(r.order))), cellOf
+	starts = append(starts, int32(len(r.order)))
+	r.starts, r.cellOf = starts, cellOf
 }
 
 func (b *Batch) sameKey(i, j int64) bool {
@@ -170,7 +171,7 @@ func (r *Reducer) sumLists(b *Batch, cells int) {
 		}
 		r.lists = resized(r.lists, len(r.lists)+1)
 		summed := &r.lists[len(r.lists)-1]
-		starts, data := append(summed.starts[:0], 0), summed.data[:0]
+		starts, data := zeroed(summed.starts, 1), summed.data[:0]
 		for cell := range cells {
 			data = r.appendSum(data, list, r.order[r.starts[cell]:r.starts[cell+1]], b.sign())
 			if int64(len(data)) > starts[cell] {

@@ -3,78 +3,84 @@ package measure
 import (
 	"math"
 
-	"straum/tables/cube/dict"
 	"straum/tables/expr"
 )
 
-// coding is how a value becomes the integer that a list holds. All but byCode
-// keep the values' order.
+// coding is how values become integers that keep their order.
 type coding uint8
 
 const (
-	byCode coding = iota
+	noCoding coding = iota
 	byInt
 	byCoefficient
+	// byMillionths is for a numeric of no fixed scale: the millionths, then the
+	// scale in the lowest bits. It suits most such values, but not all.
+	byMillionths
 	byFloatBits
 )
 
-// int64Digits is how many decimal digits an int64 always holds.
-const int64Digits = 18
+const (
+	// int64Digits is how many decimal digits an int64 always holds.
+	int64Digits = 18
 
-// nanCoefficient stands for NaN, which a numeric(p, s) can hold and sorts last.
-const nanCoefficient = math.MaxInt64
+	millionthsScale = 6
+	scaleBits       = 3
+)
 
 func codingOf(t expr.Type) coding {
 	switch {
 	case t.Array:
-		return byCode
+		return noCoding
 	case t.Kind == expr.Bool || t.Kind.IsInteger() || t.Kind.IsTime():
 		return byInt
 	case t.Kind.IsFloat():
 		return byFloatBits
-	case t.Kind == expr.Numeric && t.Precision > 0 && t.Precision-min(t.Scale, 0) <= int64Digits:
-		return byCoefficient
+	case t.Kind != expr.Numeric:
+		return noCoding
+	case t.Precision == 0:
+		return byMillionths
 	default:
-		return byCode
+		return byCoefficient
 	}
 }
 
-func (c coding) encode(v expr.Value, d *dict.Dictionary) int64 {
-	switch c {
+// encode returns the integer for v, if it has one.
+func (c coding) encode(v expr.Value) (n int64, ok bool) {
+	switch coefficient, scale, small := v.Scaled(); c {
 	case byInt:
-		return v.Int()
+		return v.Int(), true
 	case byCoefficient:
-		if coefficient, _, finite := v.Scaled(); finite {
-			return coefficient
+		return coefficient, small
+	case byMillionths:
+		if !small || scale > millionthsScale {
+			return 0, false
 		}
-		return nanCoefficient
+		most := int64(powersOfTen[int64Digits-millionthsScale+scale])
+		return coefficient*int64(powersOfTen[millionthsScale-scale])<<scaleBits | int64(scale), -most < coefficient && coefficient < most
 	case byFloatBits:
 		// Both zeros become 0, and NaN, which is positive, follows infinity.
-		bits := int64(math.Float64bits(v.Float()))
-		if bits < 0 {
-			return math.MinInt64 - bits
+		if n = int64(math.Float64bits(v.Float())); n < 0 {
+			n = math.MinInt64 - n
 		}
-		return bits
+		return n, true
 	default:
-		return d.Code(v)
+		return 0, false
 	}
 }
 
-func (c coding) decode(n int64, t expr.Type, d *dict.Version) expr.Value {
+func (c coding) decode(n int64, t *expr.Type) expr.Value {
 	switch c {
-	case byInt:
-		return expr.NewInt(n)
 	case byCoefficient:
-		if n == nanCoefficient {
-			return expr.NewNonFinite(math.NaN())
-		}
 		return expr.NewScaled(n, max(t.Scale, 0))
+	case byMillionths:
+		scale := int32(n & (1<<scaleBits - 1))
+		return expr.NewScaled(n>>scaleBits/int64(powersOfTen[millionthsScale-scale]), scale)
 	case byFloatBits:
 		if n < 0 {
 			n = math.MinInt64 - n
 		}
 		return expr.NewFloat(math.Float64frombits(uint64(n)))
 	default:
-		return d.Value(n)
+		return expr.NewInt(n)
 	}
 }

@@ -19,10 +19,10 @@ type Folder struct {
 	coding     coding
 	dictionary *dict.Dictionary
 
-	batch        *cells.Batch
-	first        cells.ID
-	lanes        []*cells.BatchLane
-	values, rare *cells.BatchList
+	batch               *cells.Batch
+	first               cells.ID
+	lanes               []*cells.BatchLane
+	values, codes, rare *cells.BatchList
 	// firstDigit is the lane of small values, if they need no other.
 	firstDigit *cells.BatchLane
 }
@@ -33,10 +33,11 @@ func NewFolder(batch *cells.Batch, input int, t expr.Type, needs Needs, d *dict.
 	f := Folder{
 		needs: needs, kind: t.Kind, fixedScale: t.Kind != expr.Numeric || t.Precision > 0,
 		coding: codingOf(t), dictionary: d,
-		batch: batch, first: first, values: batch.List(first | valuesList), rare: batch.List(first | rareList),
+		batch: batch, first: first,
+		values: batch.List(first | valuesList), codes: batch.List(first | codesList), rare: batch.List(first | rareList),
 	}
 	if needs&(NeedSum|NeedSquares) == NeedSum && (f.coding == byInt || f.coding == byCoefficient && t.Scale < scaleLimit) {
-		f.firstDigit = batch.Lane(first | cells.ID(laneOf(sumPart, max(t.Scale, 0), 0)))
+		f.firstDigit = batch.Lane(first | cells.ID(laneOf(sumPart, max(t.Scale, 0))))
 	}
 	return f
 }
@@ -44,7 +45,7 @@ func NewFolder(batch *cells.Batch, input int, t expr.Type, needs Needs, d *dict.
 // Fold gives the batch's newest cell the amounts of v, times sign.
 func (f *Folder) Fold(cell int, v expr.Value, sign int64) {
 	if v.IsNull() {
-		f.set(laneOf(skippedPart, 0, 0), cell, sign)
+		f.set(laneOf(skippedPart, 0), cell, sign)
 		return
 	}
 	// Most values are one digit at the type's own scale, and so their own coding.
@@ -56,7 +57,11 @@ func (f *Folder) Fold(cell int, v expr.Value, sign int64) {
 		return
 	}
 	if f.needs&NeedValues != 0 {
-		f.values.Set(cell, f.coding.encode(v, f.dictionary), sign)
+		if n, ok := f.coding.encode(v); ok {
+			f.values.Set(cell, n, sign)
+		} else {
+			f.codes.Set(cell, f.dictionary.Code(v), sign)
+		}
 	}
 	if f.needs&NeedSum != 0 && !f.sum(cell, v, sign) {
 		f.rare.Set(cell, f.dictionary.Code(v), sign)
@@ -91,7 +96,7 @@ func (f *Folder) sum(cell int, v expr.Value, sign int64) bool {
 
 func (f *Folder) countScale(cell int, scale int32, sign int64) {
 	if !f.fixedScale {
-		f.set(laneOf(scalePart, scale, 0), cell, sign)
+		f.set(laneOf(scalePart, scale), cell, sign)
 	}
 }
 
@@ -116,13 +121,13 @@ func (f *Folder) sumShifted(cell int, n int64, scale int32, shift uint, sign int
 		magnitude, direction = -magnitude, -sign
 	}
 	if shift == 0 && magnitude <= digitMask {
-		f.set(laneOf(sumPart, scale, 0), cell, n*sign)
+		f.set(laneOf(sumPart, scale), cell, n*sign)
 	} else {
-		f.spread(laneOf(sumPart, scale, 0), cell, 0, magnitude, shift, direction)
+		f.spread(laneOf(sumPart, scale), cell, 0, magnitude, shift, direction)
 	}
 	if f.needs&NeedSquares != 0 {
 		high, low := bits.Mul64(magnitude, magnitude)
-		f.spread(laneOf(squarePart, scale, 0), cell, high, low, 2*shift, sign)
+		f.spread(laneOf(squarePart, scale), cell, high, low, 2*shift, sign)
 	}
 }
 
@@ -144,9 +149,9 @@ func (f *Folder) sumBig(cell int, v expr.Value, sign int64) bool {
 	}
 	f.countScale(cell, scale, sign)
 	if f.needs&NeedSquares != 0 {
-		f.spreadBig(laneOf(squarePart, scale, 0), cell, new(big.Int).Mul(coefficient, coefficient), sign)
+		f.spreadBig(laneOf(squarePart, scale), cell, new(big.Int).Mul(coefficient, coefficient), sign)
 	}
-	f.spreadBig(laneOf(sumPart, scale, 0), cell, coefficient, sign)
+	f.spreadBig(laneOf(sumPart, scale), cell, coefficient, sign)
 	return true
 }
 

@@ -6,7 +6,8 @@
 // digit and each decimal scale that the data uses. No carry is made until a
 // result is read, so lanes cannot overflow below MaxRows. The values that do not
 // fit (NaN, the infinities, hundreds of digits) are tallied in a list of rare
-// values. Order and distinctness come from a list of all the values.
+// values. Order and distinctness come from a list of all the values, as integers
+// that keep their order; those that have none go in a list of dictionary codes.
 package measure
 
 import (
@@ -46,6 +47,7 @@ const (
 	valuesList = 1
 	rareList   = 2
 	faultsList = 3
+	codesList  = 4
 )
 
 // part says what a lane adds up.
@@ -61,9 +63,8 @@ const (
 // lane is the part of a lane's ID that lies below the input.
 type lane uint16
 
-func laneOf(p part, scale int32, digit int) lane {
-	return lane(scale)<<scaleShift | lane(p)<<partShift | lane(digit)
-}
+// laneOf returns the lane of a part's lowest digit. The others follow it.
+func laneOf(p part, scale int32) lane { return lane(scale)<<scaleShift | lane(p)<<partShift }
 
 func (l lane) part() part   { return part(l >> partShift & 3) }
 func (l lane) scale() int32 { return int32(l >> scaleShift) }
@@ -78,9 +79,9 @@ func InputOf(id cells.ID) int { return int(id>>inputShift) - 1 }
 // in that input's dictionary.
 func FaultsOf(input int) cells.ID { return firstID(input) | faultsList }
 
-// IsValues reports whether a list is of all an input's values: the only part
-// of a cell that can be large, and that a rollup may leave out.
-func IsValues(list cells.ID) bool { return lane(list) == valuesList }
+// IsValues reports whether a list is one of the two that share all an input's
+// values: the only part of a cell that can be large, and that a rollup may leave out.
+func IsValues(list cells.ID) bool { return lane(list) == valuesList || lane(list) == codesList }
 
 // Needs is what must be kept of an input, beside how many values it has.
 type Needs uint8
@@ -134,8 +135,8 @@ func (n Needs) List(id cells.ID) bool {
 	return lane(id) == rareList && n&NeedSum != 0
 }
 
-// HoldsCodes reports whether a list of an input of type t holds dictionary codes.
-func HoldsCodes(list cells.ID, t expr.Type) bool { return !IsValues(list) || codingOf(t) == byCode }
+// HoldsCodes reports whether a list holds dictionary codes.
+func HoldsCodes(list cells.ID) bool { return lane(list) != valuesList }
 
 // HasOneForm reports whether values of type t are equal only if they are ==.
 func HasOneForm(t expr.Type) bool {

@@ -12,28 +12,42 @@ import (
 
 var errValuesLost = problem.New(problem.Corrupt, "a cell's values do not add up to its rows")
 
-// decode fills counted with the values of a list.
-func (t *Totals) decode(sum *tally.Sum, c coding) error {
+// decode adds the values of a list to counted.
+func (t *Totals) decode(sum *tally.Sum, value func(int64) expr.Value) error {
+	if sum.Empty() {
+		return nil
+	}
 	list, err := sum.Merged()
 	if err != nil {
 		return err
 	}
-	t.counted = slices.Grow(t.counted[:0], list.Len())
+	t.counted = slices.Grow(t.counted, list.Len())
 	for i := range list.Len() {
-		t.counted = append(t.counted, counted{c.decode(list.Value(i), t.typ, t.dictionary), list.Count(i)})
+		t.counted = append(t.counted, counted{value(list.Value(i)), list.Count(i)})
 	}
 	return nil
+}
+
+// decodeAll fills counted with all the values.
+func (t *Totals) decodeAll() error {
+	t.counted = t.counted[:0]
+	c := codingOf(t.typ)
+	if err := t.decode(&t.values, func(n int64) expr.Value { return c.decode(n, &t.typ) }); err != nil {
+		return err
+	}
+	return t.decode(&t.codes, t.dictionary.Value)
 }
 
 func (t *Totals) compare(a, b counted) int { return t.typ.Compare(a.value, b.value) }
 
 // decodeInOrder fills counted with the distinct values, ascending.
 func (t *Totals) decodeInOrder() error {
-	c := codingOf(t.typ)
-	if err := t.decode(&t.values, c); err != nil || c != byCode {
+	if err := t.decodeAll(); err != nil {
 		return err
 	}
-	slices.SortFunc(t.counted, t.compare)
+	if !t.codes.Empty() {
+		slices.SortFunc(t.counted, t.compare)
+	}
 	distinct := t.counted[:0]
 	for _, entry := range t.counted {
 		if last := len(distinct) - 1; last >= 0 && t.compare(distinct[last], entry) == 0 {
@@ -47,21 +61,23 @@ func (t *Totals) decodeInOrder() error {
 }
 
 func (t *Totals) countDistinct() (int64, error) {
-	if codingOf(t.typ) != byCode || HasOneForm(t.typ) {
-		return t.values.Distinct()
+	if !HasOneForm(t.typ) && !t.typ.Kind.IsFloat() {
+		err := t.decodeInOrder()
+		return int64(len(t.counted)), err
 	}
-	err := t.decodeInOrder()
-	return int64(len(t.counted)), err
+	values, err := t.values.Distinct()
+	if err != nil {
+		return 0, err
+	}
+	codes, err := t.codes.Distinct()
+	return values + codes, err
 }
 
 // at returns the value of the given rank, from 0.
 func (t *Totals) at(rank int64) (expr.Value, error) {
-	if t.values.Empty() {
-		return expr.Value{}, errValuesLost
-	}
-	if c := codingOf(t.typ); c != byCode {
+	if t.codes.Empty() && !t.values.Empty() {
 		n, err := t.values.At(rank, t.count)
-		return c.decode(n, t.typ, nil), err
+		return codingOf(t.typ).decode(n, &t.typ), err
 	}
 	if rank == 0 || rank == t.count-1 {
 		return t.extreme(rank == 0)
@@ -77,9 +93,9 @@ func (t *Totals) at(rank int64) (expr.Value, error) {
 	return expr.Value{}, errValuesLost
 }
 
-// extreme finds the least or the greatest of coded values without sorting them.
+// extreme finds the least or the greatest of all the values without sorting them.
 func (t *Totals) extreme(least bool) (expr.Value, error) {
-	switch err := t.decode(&t.values, byCode); {
+	switch err := t.decodeAll(); {
 	case err != nil:
 		return expr.Value{}, err
 	case len(t.counted) == 0:

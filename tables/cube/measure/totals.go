@@ -13,9 +13,9 @@ type Totals struct {
 	typ        expr.Type
 	dictionary *dict.Version
 	// count is the number of values that are not null.
-	count        int64
-	lanes        []amount
-	values, rare tally.Sum
+	count               int64
+	lanes               []amount
+	values, codes, rare tally.Sum
 	// counted is scratch space for values that have been decoded.
 	counted []counted
 }
@@ -31,13 +31,17 @@ type counted struct {
 }
 
 // Limit has large lists take their scratch space from a budget.
-func (t *Totals) Limit(b tally.Budget) { t.values.Limit(b) }
+func (t *Totals) Limit(b tally.Budget) {
+	t.values.Limit(b)
+	t.codes.Limit(b)
+}
 
 // Reset starts on the given number of rows of an input.
 func (t *Totals) Reset(typ expr.Type, d *dict.Version, rows int64) {
 	t.typ, t.dictionary, t.count = typ, d, rows
 	t.lanes = t.lanes[:0]
 	t.values.Reset()
+	t.codes.Reset()
 	t.rare.Reset()
 	clear(t.counted)
 	t.counted = t.counted[:0]
@@ -54,9 +58,12 @@ func (t *Totals) SetLane(id cells.ID, n int64) {
 
 // AddList adds one cell's list, which must stay unchanged until Reset.
 func (t *Totals) AddList(id cells.ID, list tally.Encoded) {
-	if IsValues(id) {
+	switch lane(id) {
+	case valuesList:
 		t.values.Add(list)
-	} else {
+	case codesList:
+		t.codes.Add(list)
+	default:
 		t.rare.Add(list)
 	}
 }
@@ -113,10 +120,7 @@ func (t *Totals) arithmetic(a *spec.Aggregate, printed bool) (expr.Value, error)
 // decodeSummands fills counted with what the lanes do not hold.
 func (t *Totals) decodeSummands(distinct bool) error {
 	if !distinct {
-		if t.rare.Empty() {
-			return nil
-		}
-		return t.decode(&t.rare, byCode)
+		return t.decode(&t.rare, t.dictionary.Value)
 	}
 	if err := t.decodeInOrder(); err != nil {
 		return err

@@ -96,7 +96,7 @@ func FuzzSession(f *testing.F) {
 		var conn tape
 		conn.sent.Reset(sent)
 		server := newServer(Options{Log: failingLog(t)})
-		server.register(&conn, engine).serve()
+		server.register(t.Context(), &conn, engine).serve()
 		if len(server.sessions) > 0 || server.admitted != 0 || server.unread.Load() != 0 {
 			t.Errorf("%d connections and %d unread bytes are left", len(server.sessions), server.unread.Load())
 		}

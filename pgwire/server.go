@@ -110,7 +110,7 @@ func (s *Server) Serve(ctx, patience context.Context, engine *sqlengine.Engine) 
 	// As many again may be starting up, so that a full server can say so, and take a cancel request.
 	slots := make(chan struct{}, 2*s.options.MaxConnections)
 	for conn := s.accept(ctx, slots); conn != nil; conn = s.accept(ctx, slots) {
-		session := s.register(conn, engine)
+		session := s.register(patience, conn, engine)
 		open.Go(func() {
 			session.serve()
 			<-slots
@@ -120,7 +120,7 @@ func (s *Server) Serve(ctx, patience context.Context, engine *sqlengine.Engine) 
 	s.each((*session).wake)
 	spared := context.AfterFunc(patience, func() { s.each((*session).abandon) })
 	open.Wait()
-	if !spared() {
+	if spared(); patience.Err() != nil {
 		return errors.New("stopped without waiting for the asks in flight")
 	}
 	return nil
@@ -144,7 +144,7 @@ func (s *Server) accept(ctx context.Context, slots chan<- struct{}) net.Conn {
 	}
 }
 
-func (s *Server) register(conn net.Conn, engine *sqlengine.Engine) *session {
+func (s *Server) register(ctx context.Context, conn net.Conn, engine *sqlengine.Engine) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Clients keep the ID in a signed integer.
@@ -152,7 +152,7 @@ func (s *Server) register(conn net.Conn, engine *sqlengine.Engine) *session {
 	for taken := true; taken; _, taken = s.sessions[s.lastID] {
 		s.lastID = s.lastID%mostIDs + 1
 	}
-	s.sessions[s.lastID] = newSession(s, s.lastID, conn, engine)
+	s.sessions[s.lastID] = newSession(ctx, s, s.lastID, conn, engine)
 	return s.sessions[s.lastID]
 }
 

@@ -24,9 +24,10 @@ type session struct {
 	admitted bool
 
 	// asking ends at a cancel request. It serves one ask after another until then.
-	asking   context.Context
-	cancelMu sync.Mutex
-	cancel   context.CancelFunc
+	// It is made from lasting, which ends when the server stops waiting.
+	asking, lasting context.Context
+	cancelMu        sync.Mutex
+	cancel          context.CancelFunc
 
 	// The settings are those of the start-up, of the last commit, and that the client was last told.
 	initial, committed, reported *settings
@@ -46,12 +47,12 @@ type session struct {
 	scratch  []byte
 }
 
-func newSession(server *Server, id uint32, conn net.Conn, engine *sqlengine.Engine) *session {
-	s := &session{link: link{server: server, raw: conn}, engine: engine, statements: map[string]*prepared{}}
+func newSession(ctx context.Context, server *Server, id uint32, conn net.Conn, engine *sqlengine.Engine) *session {
+	s := &session{link: link{server: server, raw: conn}, lasting: ctx, engine: engine, statements: map[string]*prepared{}}
 	s.attach(conn)
 	s.key = pgproto3.BackendKeyData{ProcessID: id, SecretKey: make([]byte, 4)}
 	_, _ = rand.Read(s.key.SecretKey) // it never fails
-	s.asking, s.cancel = context.WithCancel(context.Background())
+	s.asking, s.cancel = context.WithCancel(ctx)
 	s.setting = s.lookUp
 	return s
 }
@@ -157,7 +158,7 @@ func (s *session) askContext() context.Context {
 	if s.asking.Err() != nil {
 		s.cancelMu.Lock()
 		defer s.cancelMu.Unlock()
-		s.asking, s.cancel = context.WithCancel(context.Background())
+		s.asking, s.cancel = context.WithCancel(s.lasting)
 	}
 	return s.asking
 }
@@ -170,7 +171,4 @@ func (s *session) interrupt() {
 }
 
 // abandon ends the connection at once.
-func (s *session) abandon() {
-	_ = s.raw.Close()
-	s.interrupt()
-}
+func (s *session) abandon() { _ = s.raw.Close() }

@@ -17,7 +17,7 @@ import (
 func newRoundTrip(t testing.TB) (conn *tape, roundTrip, askAlone func()) {
 	conn = new(tape)
 	engine := sqlengine.New(newFeed(t), sqlengine.Options{})
-	s := newServer(Options{Log: slog.Default()}).register(conn, engine)
+	s := newServer(Options{Log: slog.Default()}).register(t.Context(), conn, engine)
 	const query = "SELECT trips FROM trips WHERE bucket >= $1 AND bucket < $2"
 	conn.sent.Reset(encode(t, hello))
 	must(t, s.start())

@@ -40,15 +40,15 @@ type pair struct {
 	wire   *pgx.Conn
 }
 
-func newPair(t *testing.T, server *localpg.Server, flags ...string) *pair {
+func newPair(t *testing.T, server *localpg.Server) *pair {
 	site := harness.New(t, server)
 	site.Exec(read(t, "testdata/schema.sql"))
 	site.Exec(read(t, "testdata/spec.sql"))
-	return serve(t, site, read(t, "testdata/spec.sql"), flags...)
+	return serve(t, site, read(t, "testdata/spec.sql"))
 }
 
-func serve(t *testing.T, site *harness.Site, spec string, flags ...string) *pair {
-	straum := site.Start(spec, append(flags, harness.WireFlag)...)
+func serve(t *testing.T, site *harness.Site, spec string) *pair {
+	straum := site.Start(spec, harness.WireFlag)
 	return &pair{Site: site, t: t, straum: straum, wire: pgtest.Connect(t, straum.WireURL)}
 }
 

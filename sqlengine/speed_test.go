@@ -22,6 +22,8 @@ var measured = []struct {
 	{"by key", "SELECT borough, trips, fare FROM trips WHERE bucket >= $1 AND bucket < $2 GROUP BY borough", oneDay, 3, 22, 0},
 	{"top", "SELECT bucket, fare FROM trips WHERE bucket >= $1 AND bucket < $2 GROUP BY 1 ORDER BY 2 DESC LIMIT 10", oneDay, 24, 50, 2},
 	{"inlined times", "SELECT trips FROM trips WHERE bucket >= '2024-01-17T00:00:00Z' AND bucket < '2024-01-18T00:00:00Z'", "[]", 1, 28, 0},
+	{"grafana", `SELECT floor(extract(epoch from bucket)/3600)*3600 AS "time", sum(trips) FROM trips
+		WHERE bucket BETWEEN '2024-01-17T06:02:07.123Z' AND '2024-01-18T06:02:07.123Z' GROUP BY 1 ORDER BY 1`, "[]", 24, 120, 0},
 	{"gap fill", `SELECT h, coalesce(trips, 0) FROM generate_series($1, $2, interval '1 hour') h
 		LEFT JOIN (SELECT bucket, trips FROM trips WHERE bucket >= $1 AND bucket < $2 GROUP BY 1) t ON bucket = h`, oneDay, 25, 100, 2},
 	{"all rows", "SELECT bucket, payment_type, trips, fare FROM trips GROUP BY 1, 2", "[]", 4 * taxiHours, 100, 0.02},

@@ -69,10 +69,24 @@ func (c *caller) call(ctx context.Context, body []byte) (time.Duration, error) {
 	return took, err
 }
 
+// timed makes a call, and returns how long it took.
+type timed func() (time.Duration, error)
+
+// asking returns the call that sends an ask.
+func (c *caller) asking(ctx context.Context, ask api.Ask) timed {
+	body, err := json.Marshal(ask)
+	return func() (time.Duration, error) {
+		if err != nil {
+			return 0, err
+		}
+		return c.call(ctx, body)
+	}
+}
+
 // repeat adds the times of some calls to samples. It stops early at the deadline.
-func (c *caller) repeat(ctx context.Context, body []byte, calls int, deadline time.Time, samples []time.Duration) ([]time.Duration, error) {
+func (call timed) repeat(calls int, deadline time.Time, samples []time.Duration) ([]time.Duration, error) {
 	for i := 0; i < calls && (i == 0 || time.Now().Before(deadline)); i++ {
-		took, err := c.call(ctx, body)
+		took, err := call()
 		if err != nil {
 			return nil, err
 		}
@@ -97,28 +111,29 @@ func (t timing) allowing(floors float64, perRow time.Duration, rows int) bar {
 	return bar{fmt.Sprintf("<= %gx floor + %v a row", floors, perRow), t.ask <= limit}
 }
 
-// timeAsk takes turns between Straum and the floor, so that drift cancels. A turn
-// is several calls, since a server that slept before each would raise both times
-// and flatter their ratio. The first turn is a warm-up.
 func (l *lab) timeAsk(ctx context.Context, server *process.Server, ask api.Ask) (timing, error) {
+	straum, floor := newCaller(server), newCaller(l.floor)
+	defer straum.close()
+	defer floor.close()
+	times, err := l.alternate(straum.asking(ctx, ask), floor.asking(ctx, ask))
+	return timing{ask: times[0], floor: times[1], reply: straum.reply.Bytes()}, err
+}
+
+// alternate returns the median times of two calls, which take turns so that drift
+// cancels. A turn is several calls, since a server that slept before each would raise
+// both times and flatter their ratio. The first turn is a warm-up.
+func (l *lab) alternate(a, b timed) (medians [2]time.Duration, err error) {
 	const turn, leastTurns = 25, 4
-	body, err := json.Marshal(ask)
-	if err != nil {
-		return timing{}, err
-	}
-	callers := []*caller{newCaller(server), newCaller(l.floor)}
-	defer callers[0].close()
-	defer callers[1].close()
 	var samples [2][]time.Duration
 	for n, end := 0, time.Now().Add(l.spend(time.Second)); n < leastTurns || time.Now().Before(end); n++ {
-		for i, c := range callers {
+		for i, call := range []timed{a, b} {
 			if n == 1 {
 				samples[i] = nil
 			}
-			if samples[i], err = c.repeat(ctx, body, turn, time.Now().Add(100*time.Millisecond), samples[i]); err != nil {
-				return timing{}, err
+			if samples[i], err = call.repeat(turn, time.Now().Add(100*time.Millisecond), samples[i]); err != nil {
+				return medians, err
 			}
 		}
 	}
-	return timing{ask: median(samples[0]), floor: median(samples[1]), reply: callers[0].reply.Bytes()}, nil
+	return [2]time.Duration{median(samples[0]), median(samples[1])}, nil
 }

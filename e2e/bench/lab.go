@@ -148,7 +148,7 @@ func (l *lab) start(ctx context.Context, db *database, spec string) (*subject, e
 		return nil, err
 	}
 	plan := l.binary.Command(ctx, "plan", file)
-	run := l.binary.Command(ctx, append([]string{"run", file, "--listen=127.0.0.1:0", "--max-transaction-rows=0"}, l.Flags...)...)
+	run := l.binary.Command(ctx, append([]string{"run", file, "--listen=127.0.0.1:0", "--pg-listen=127.0.0.1:0", "--max-transaction-rows=0"}, l.Flags...)...)
 	plan.Env = append(plan.Env, "STRAUM_DSN="+l.postgres.RoleDSN(role, l.password, db.name))
 	run.Env = append([]string{"GODEBUG=gctrace=1"}, plan.Env...)
 	if err := process.Apply(ctx, plan, l.postgres, db.name); err != nil {

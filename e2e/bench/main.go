@@ -46,6 +46,7 @@ func sections() []section {
 		{name: "asks", measure: (*lab).tenAsks},
 		{name: "dashboard", measure: (*lab).dashboard},
 		{name: "throughput", measure: (*lab).throughput},
+		{name: "wire", measure: (*lab).wire},
 		{name: "peers", measure: (*lab).taxiPeers, extra: true},
 		{name: "visible", measure: (*lab).visible},
 		{name: "fresh", measure: (*lab).fresh},

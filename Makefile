@@ -14,7 +14,7 @@ LINK    := $(STAMP) $(if $(filter linux,$(shell go env GOOS)),$(STATIC))
 
 BIN := $(CURDIR)/bin/straum
 
-.PHONY: build install demo test lint fuzz bench clean
+.PHONY: build install demo test check-drivers lint fuzz bench clean
 
 build:
 	CGO_ENABLED=1 go build $(TAGS) -buildvcs=false -ldflags '$(strip $(LINK))' -o bin/straum ./cmd/straum
@@ -31,9 +31,14 @@ test: build
 	STRAUM_PG_BIN=$${postgres%%:*} STRAUM_TEST_CHROMIUM=$$chromium STRAUM_BIN="$(BIN)" \
 	$(GOTEST) $(TAGS) -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
 
+check-drivers: build
+	@postgres=$$(scripts/need postgres) && drivers=$$(scripts/need drivers) && \
+	STRAUM_PG_BIN=$$postgres STRAUM_TEST_DRIVERS=$$drivers STRAUM_BIN="$(BIN)" \
+	go test $(TAGS),drivers -count=1 $(TESTFLAGS) ./e2e/wire -run '^TestDrivers$$'
+
 lint:
-	go vet $(TAGS),ship $(PACKAGES)
-	lint=$$(scripts/need golangci-lint) && "$$lint" run --build-tags ship $(PACKAGES)
+	go vet $(TAGS),ship,drivers $(PACKAGES)
+	lint=$$(scripts/need golangci-lint) && "$$lint" run --build-tags ship,drivers $(PACKAGES)
 	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" $$(grep -rlE "^.!.*sh$$" .ci scripts examples/compose)
 	npm=$$(scripts/need npm) && PATH=$${npm%/*}:$$PATH && cd http/page && npm ci --no-audit --no-fund && npm run check
 

@@ -124,7 +124,9 @@ func (f *Follower) keepFollowing(ctx context.Context) {
 			break
 		}
 		wait := backoff.Next()
-		f.options.Log.Info(fmt.Sprintf("starting over in %.0f s", wait.Seconds()))
+		if old := f.beside.Load(); old == nil || !old.served.Load().answers() { // Else it is being given up.
+			f.options.Log.Info(fmt.Sprintf("starting over in %.0f s", wait.Seconds()))
+		}
 		debug.FreeOSMemory()
 		select {
 		case <-ctx.Done():

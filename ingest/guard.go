@@ -15,10 +15,12 @@ import (
 const (
 	loadGuardInterval   = 200 * time.Millisecond
 	streamGuardInterval = 250 * time.Millisecond
+	// loadMemoryInterval is short because a runaway key takes hundreds of megabytes a second.
+	loadMemoryInterval = 10 * time.Millisecond
 )
 
 // guarded does work that holds locks, and ends it at the first check that fails.
-func guarded(ctx context.Context, check, work func(context.Context) error) error {
+func guarded(ctx context.Context, interval time.Duration, check, work func(context.Context) error) error {
 	done := make(chan struct{})
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -26,7 +28,7 @@ func guarded(ctx context.Context, check, work func(context.Context) error) error
 		return work(ctx)
 	})
 	group.Go(func() error {
-		for tick := time.Tick(loadGuardInterval); ; {
+		for tick := time.Tick(interval); ; {
 			select {
 			case <-done:
 				return nil

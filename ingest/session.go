@@ -86,7 +86,7 @@ func (s *session) close() {
 // loadGuarded loads while a guard watches for any harm that it does.
 func (s *session) loadGuarded(ctx context.Context) (loaded *catalog.Catalog, first candidate, err error) {
 	s.note(func(r *record) { r.load = s.loader })
-	err = guarded(ctx, s.guardLoad, func(ctx context.Context) (err error) {
+	err = guarded(ctx, loadGuardInterval, s.guardLoad, func(ctx context.Context) (err error) {
 		loaded, first, err = s.load(ctx)
 		return err
 	})
@@ -154,7 +154,9 @@ func (s *session) copy(ctx context.Context, store *cube.Store) (*cube.Snapshot, 
 		deltas[i] = store.NewDelta()
 		sinks[i] = deltas[i]
 	}
-	err := s.loader.Copy(ctx, sinks)
+	err := guarded(ctx, loadMemoryInterval,
+		func(context.Context) error { return s.checkMemory() },
+		func(ctx context.Context) error { return s.loader.Copy(ctx, sinks) })
 	s.loader.Close()
 	if err != nil {
 		return nil, err

@@ -91,7 +91,7 @@ func (v *verifier) try(ctx context.Context) (result *tables.Verification, err er
 	if err != nil {
 		return nil, err
 	}
-	err = guarded(ctx, func(ctx context.Context) error {
+	err = guarded(ctx, loadGuardInterval, func(ctx context.Context) error {
 		blocked, _, err := v.server.Waits(ctx, reading.PIDs())
 		if len(blocked) > 0 {
 			return fmt.Errorf("it gave way to process %d, which was waiting for it", blocked[0])

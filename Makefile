@@ -1,6 +1,7 @@
 PREFIX   ?= /usr/local
 MONTHS   ?= 6
 FUZZTIME ?= 10s
+SOAKTIME ?= 30m
 GOTEST   ?= go test
 PACKAGES ?= ./...
 
@@ -14,7 +15,7 @@ LINK    := $(STAMP) $(if $(filter linux,$(shell go env GOOS)),$(STATIC))
 
 BIN := $(CURDIR)/bin/straum
 
-.PHONY: build install demo test check-drivers lint fuzz bench clean
+.PHONY: build install demo test check-drivers lint fuzz soak bench clean
 
 build:
 	CGO_ENABLED=1 go build $(TAGS) -buildvcs=false -ldflags '$(strip $(LINK))' -o bin/straum ./cmd/straum
@@ -37,13 +38,19 @@ check-drivers: build
 	go test $(TAGS),drivers -count=1 $(TESTFLAGS) ./e2e/wire -run '^TestDrivers$$'
 
 lint:
-	go vet $(TAGS),ship,drivers $(PACKAGES)
-	lint=$$(scripts/need golangci-lint) && "$$lint" run --build-tags ship,drivers $(PACKAGES)
+	go vet $(TAGS),ship,drivers,soak $(PACKAGES)
+	lint=$$(scripts/need golangci-lint) && "$$lint" run --build-tags ship,drivers,soak $(PACKAGES)
 	shellcheck=$$(scripts/need shellcheck) && "$$shellcheck" $$(grep -rlE "^.!.*sh$$" .ci scripts examples/compose)
 	npm=$$(scripts/need npm) && PATH=$${npm%/*}:$$PATH && cd http/page && npm ci --no-audit --no-fund && npm run check
 
 fuzz:
 	@postgres=$$(scripts/need postgres) && STRAUM_PG_BIN=$$postgres scripts/fuzz $(FUZZTIME) $(TAGS)
+
+# RACE=-race soaks a binary with the race detector, which ends at its first report.
+soak:
+	go build $(TAGS) $(RACE) -buildvcs=false -ldflags=-w -o bin/soak/straum ./cmd/straum
+	@postgres=$$(scripts/need postgres) && STRAUM_PG_BIN=$$postgres STRAUM_BIN="$(CURDIR)/bin/soak/straum" \
+	go test $(TAGS),soak -count=1 -timeout=0 -v ./e2e/soak -length=$(SOAKTIME) $(SOAKFLAGS)
 
 bench: build
 	go build $(TAGS) -buildvcs=false -o bin/bench ./e2e/bench

@@ -15,7 +15,7 @@ DEPLOY_TOOLS := $(CURDIR)/bin/.deploy-tools
 
 SHIP_TEST = postgres=$$(scripts/need postgres) && STRAUM_PG_BIN=$$postgres go test $(TAGS),ship -count=1 $(TESTFLAGS) ./e2e/ship
 
-.PHONY: dist $(BINARIES) check-deploy check-dist
+.PHONY: dist $(BINARIES) check-alerts check-deploy check-dist
 
 dist: $(BINARIES)
 	cd dist && sha256sum $(notdir $^) >SHA256SUMS
@@ -26,6 +26,10 @@ $(BINARIES): dist/straum-linux-%:
 			"name another as CC_$*, or leave $* out of ARCHES" >&2; exit 1; }
 	$(DIST_ENV) GOARCH=$* CC='$(CC_$*)' go build $(TAGS) -trimpath -buildvcs=false \
 		-ldflags '$(strip $(STAMP) $(STATIC)) -buildid=' -o $@ ./cmd/straum
+
+check-alerts:
+	promtool=$$(scripts/need promtool) && cd examples/prometheus && \
+	"$$promtool" check rules alerts.yml && "$$promtool" test rules alerts_test.yml
 
 # The workflows, the chart on a real control plane, and the examples of deployment.
 check-deploy: build bin/.deploy-tools/bin/helm

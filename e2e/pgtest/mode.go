@@ -63,7 +63,13 @@ func EachPhysical(t *testing.T, f func(t *testing.T, s *localpg.Server)) {
 // OwnLike is Own, for a server of the same version and mode as another.
 func OwnLike(t testing.TB, like *localpg.Server, settings map[string]string) *localpg.Server {
 	t.Helper()
-	s := Own(t, options(like.BinDir, WAL(like), settings))
-	modes.Store(s, WAL(like))
+	return OwnFor(t, like.BinDir, WAL(like), settings)
+}
+
+// OwnFor is Own, for a server that is followed with a value of --wal.
+func OwnFor(t testing.TB, binDir, wal string, settings map[string]string) *localpg.Server {
+	t.Helper()
+	s := Own(t, options(binDir, wal, settings))
+	modes.Store(s, wal)
 	return s
 }

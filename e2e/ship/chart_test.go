@@ -3,6 +3,7 @@
 package ship
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -34,7 +35,7 @@ func TestChartDefaults(t *testing.T) {
 
 		pod + "automountServiceAccountToken": "false",
 		pod + "securityContext":              "{runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, seccompProfile: {type: RuntimeDefault}}",
-		pod + "volumes":                      "[{name: spec, configMap: {name: straum}}]",
+		pod + "volumes":                      fmt.Sprintf("[{name: spec, configMap: {name: %s}}]", m.at("ConfigMap metadata name")),
 
 		container + "args": `[run, /etc/straum/spec/spec.sql, "--listen=:8080", --max-lag=30, --max-retained-wal=4Gi,
 			--max-transaction-rows=100000, --publication=straum, --wal=logical]`,
@@ -68,6 +69,19 @@ func TestChartWithEveryValue(t *testing.T) {
 		container + "resources":                    "{limits: {memory: 4Gi}, requests: {cpu: 1, memory: 4Gi}}",
 		container + "livenessProbe httpGet scheme": "HTTPS",
 	})
+}
+
+// It is not among everyValue, which is installed on a cluster that lacks its definition.
+func TestChartWithAServiceMonitor(t *testing.T) {
+	t.Parallel()
+	render(t, `{tls: {existingSecret: certificate}, serviceMonitor: {enabled: true, labels: {release: stack}, tlsConfig: {serverName: straum}}}`).
+		expect(t, map[string]string{
+			"Service spec ports 0 name":                          "https",
+			"Service metadata labels app.kubernetes.io/instance": "straum",
+			"ServiceMonitor metadata labels release":             "stack",
+			"ServiceMonitor spec": `{selector: {matchLabels: {app.kubernetes.io/name: straum, app.kubernetes.io/instance: straum}},
+				endpoints: [{port: https, scheme: https, path: /metrics, interval: 30s, tlsConfig: {serverName: straum}}]}`,
+		})
 }
 
 func TestChartWithLess(t *testing.T) {

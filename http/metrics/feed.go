@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"cmp"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"straum/tables"
@@ -30,9 +32,7 @@ func (c feedCollector) Collect(out chan<- prometheus.Metric) {
 	send.counter("loads_total", "Finished loads.", float64(s.Starts))
 	send.counter("failures_total", "Failures after which Straum started over.", float64(s.Failures))
 	send.counter("rows_applied_total", "Row changes applied from the WAL.", float64(s.Changes))
-	if s.Load != nil {
-		send.gauge("load_progress_ratio", "How far the running load has come.", s.Load.Fraction, nil)
-	}
+	send.gauge("load_progress_ratio", "How far the running load has come; 0 if none is.", cmp.Or(s.Load, new(tables.LoadProgress)).Fraction, nil)
 	for _, p := range s.Unpublished {
 		send.gauge("unpublished_partition", "A partition at whose first row answers stop, and the SQL that publishes it.", 1,
 			prometheus.Labels{"partition": p.Name, "table": p.Table, "sql": p.SQL})

@@ -87,6 +87,15 @@ podDisruptionBudget:
   # A number or a percentage. It keeps a pod serving only if it is below replicaCount.
   maxUnavailable: 1
 
+# For the Prometheus Operator. A Prometheus in another namespace needs networkPolicy.extraFrom.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  # Those by which your Prometheus selects its monitors: {release: kube-prometheus-stack}
+  labels: {}
+  # With `tls`, as in a ServiceMonitor's endpoint: {serverName: straum, ca: {secret: {name: straum-tls, key: ca.crt}}}
+  tlsConfig: {}
+
 # These go into the pod as they are.
 podAnnotations: {}
 podLabels: {}

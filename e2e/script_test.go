@@ -19,7 +19,7 @@ import (
 	"straum/ingest/localpg"
 )
 
-// TestScripts runs each file of testdata on each version of PostgreSQL.
+// TestScripts runs each file of testdata on each version of PostgreSQL, with each way to read the WAL.
 func TestScripts(t *testing.T) {
 	files, err := filepath.Glob("testdata/*")
 	if err != nil || len(files) == 0 {
@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
-			pgtest.EachVersion(t, func(t *testing.T, server *localpg.Server) {
+			pgtest.EachMode(t, func(t *testing.T, server *localpg.Server) {
 				s := &script{t: t, shared: server, sessions: map[string]*pgx.Conn{}}
 				datadriven.RunTest(t, file, s.step)
 			})
@@ -119,7 +119,7 @@ func (s *script) ownServer(d *datadriven.TestData) string {
 	for _, arg := range d.CmdArgs {
 		settings[arg.Key] = option(d, arg.Key)
 	}
-	s.terminal = newTerminal(s.t, pgtest.Own(s.t, localpg.Options{BinDir: s.shared.BinDir, Settings: settings}))
+	s.terminal = newTerminal(s.t, pgtest.OwnLike(s.t, s.shared, settings))
 	return ""
 }
 

@@ -152,6 +152,7 @@ var variable = []struct {
 	pattern *regexp.Regexp
 	mask    string
 }{
+	{regexp.MustCompile(`(?m)^pages: .*\n`), ""}, // the physical WAL alone has it
 	{regexp.MustCompile(`((?:as[ _]of|committed)"?:? *"?)\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z`), "$1<time>"},
 	{regexp.MustCompile(`\b[0-9A-F]{1,2}/[0-9A-F]{7,8}\b`), "<lsn>"},
 	{regexp.MustCompile(`(?m)^(lag: +|WAL retained: +|memory: +)\d+\.\d\b`), "$1<n.n>"},

@@ -31,7 +31,7 @@ func (h *handler) status(x *exchange) error {
 		return nil
 	}
 	if !x.wantsDetail() {
-		status.Load, status.Warnings = nil, nil
+		status.Load, status.Held, status.Warnings = nil, nil, nil
 	}
 	return sendJSON(x, status)
 }
@@ -59,6 +59,7 @@ func describeStatus(s tables.Status) api.Status {
 		Starts:              s.Starts,
 		Failures:            s.Failures,
 		LastFailure:         textOrNull(s.LastFailure),
+		Held:                (*api.Held)(s.Held),
 		Warnings:            s.Warnings,
 	}
 	if s.Load != nil {

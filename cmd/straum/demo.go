@@ -63,7 +63,7 @@ func (c *demoCommand) Run(ctx context.Context, s streams) error {
 
 func serveDemo(stop signals, flags *serviceFlags, server servers, database *demo.Database, s streams, log *slog.Logger) error {
 	dsn := func() (string, error) { return database.DSN, nil }
-	follower, err := ingest.NewReloader(database.Spec, flags.followOptions(dsn, demo.Publication, log))
+	follower, err := ingest.NewReloader(database.Spec, flags.followOptions(dsn, ingest.Logical, demo.Publication, log))
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (c *planCommand) Run(s streams) error {
 	if err != nil {
 		return err
 	}
-	script, err := ingest.Plan(views, ingest.PlanOptions{Publication: c.Publication, Role: c.Role, DSN: dsn, Undo: c.Undo})
+	script, err := ingest.Plan(views, ingest.PlanOptions{WAL: c.WAL, Publication: c.Publication, Role: c.Role, DSN: dsn, Undo: c.Undo})
 	if err != nil {
 		return err
 	}

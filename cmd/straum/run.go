@@ -36,7 +36,7 @@ func (c *runCommand) Run(ctx context.Context, s streams) error {
 	if err := c.requireDSN(); err != nil {
 		return err
 	}
-	follower, err := ingest.NewReloader(views, c.followOptions(c.readDSN, c.Publication, log))
+	follower, err := ingest.NewReloader(views, c.followOptions(c.readDSN, c.WAL, c.Publication, log))
 	if err != nil {
 		return err
 	}

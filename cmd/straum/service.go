@@ -31,6 +31,7 @@ type serviceFlags struct {
 	MaxLag             seconds      `default:"30" help:"Seconds behind PostgreSQL before /readyz fails."`
 	MaxRetainedWAL     limits.Size  `default:"4Gi" help:"WAL held for the slot before Straum starts over. Sizes take Ki, Mi, Gi and Ti."`
 	MaxTransactionRows int          `default:"100000" help:"Rows of the spec's tables that one transaction may change before Straum starts over. 0 is no limit."`
+	MaxPageMemory      limits.Size  `default:"1Gi" help:"With --wal physical: the pages and open transactions held."`
 	MaxMemory          *limits.Size `placeholder:"SIZE" help:"All the memory that Straum holds. Without it: 80% of the cgroup's limit, else of the machine's."`
 	LoadConnections    int          `default:"2" help:"Parallel COPY streams in a load."`
 	ServeStale         seconds      `default:"0s" help:"How old the last good state may grow while it is served during a start-over."`
@@ -50,6 +51,7 @@ func (f *serviceFlags) check() error {
 	require(f.MaxLag >= seconds(time.Second), "--max-lag must be 1 second or more, since lag is measured once a second")
 	require(f.MaxRetainedWAL > 0, "--max-retained-wal must be more than 0; give a size such as 4Gi")
 	require(f.MaxTransactionRows >= 0, "--max-transaction-rows must not be negative; give 0 for no limit")
+	require(f.MaxPageMemory > 0, "--max-page-memory must be more than 0; give a size such as 1Gi")
 	require(f.MaxMemory == nil || *f.MaxMemory > 0, "--max-memory must be more than 0; give a size such as 2Gi, or leave it out")
 	require(f.LoadConnections >= 1 && f.LoadConnections <= mostLoadConnections, "--load-connections must be from 1 to %d", mostLoadConnections)
 	require(f.QueryTimeout > 0, "--query-timeout must be more than 0; give a time such as 30s")
@@ -77,9 +79,11 @@ func (f *serviceFlags) maxMemory() int64 {
 	return int64(*f.MaxMemory)
 }
 
-func (f *serviceFlags) followOptions(dsn func() (string, error), publication string, log *slog.Logger) ingest.Options {
+func (f *serviceFlags) followOptions(dsn func() (string, error), wal ingest.WAL, publication string, log *slog.Logger) ingest.Options {
 	return ingest.Options{
 		DSN:                dsn,
+		WAL:                wal,
+		MaxPageMemory:      int64(f.MaxPageMemory),
 		Publication:        publication,
 		MaxLag:             time.Duration(f.MaxLag),
 		MaxRetainedWAL:     int64(f.MaxRetainedWAL),

@@ -75,7 +75,7 @@ FROM (SELECT measure0 AS entries, measure1 AS total FROM ledger) e, (SELECT meas
 // TestConcurrentWriters has several connections write before, through and after
 // the load, while a reader checks that it never sees part of a transaction.
 func TestConcurrentWriters(t *testing.T) {
-	pgtest.EachVersion(t, func(t *testing.T, server *localpg.Server) {
+	pgtest.EachMode(t, func(t *testing.T, server *localpg.Server) {
 		t.Logf("seed %d", *firstSeed)
 		d, views := newDice(*firstSeed, 0), ledgerViews()
 		site := harness.New(t, server)

@@ -30,7 +30,7 @@ FROM (SELECT measure0 AS total FROM history) h, (SELECT measure0 AS total FROM t
 
 // TestPgbench compares views over pgbench's own tables while it runs.
 func TestPgbench(t *testing.T) {
-	pgtest.EachVersion(t, func(t *testing.T, server *localpg.Server) {
+	pgtest.EachMode(t, func(t *testing.T, server *localpg.Server) {
 		d, views := newDice(*firstSeed, 0), pgbenchViews()
 		site := harness.New(t, server)
 		if output, err := exec.CommandContext(t.Context(), server.Program("pgbench"), "--initialize", site.AdminDSN).CombinedOutput(); err != nil {

@@ -25,7 +25,7 @@ const (
 // TestRandomViews compares random views over random tables with PostgreSQL's,
 // after the load and after each round of writes.
 func TestRandomViews(t *testing.T) {
-	pgtest.EachVersion(t, func(t *testing.T, server *localpg.Server) {
+	pgtest.EachMode(t, func(t *testing.T, server *localpg.Server) {
 		var total tally
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {

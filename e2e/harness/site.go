@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -111,10 +112,18 @@ func (s *Site) Environ() []string {
 	return append(append(process.Environ(), own...), s.Env...)
 }
 
+// inMode has a command read the WAL in the way that the server was started for.
+func (s *Site) inMode(args []string) []string {
+	if wal := pgtest.WAL(s.Server); wal != "logical" {
+		return slices.Insert(slices.Clone(args), 1, "--wal="+wal)
+	}
+	return args
+}
+
 // Plan runs `straum plan` with the given arguments, and its SQL through psql.
 func (s *Site) Plan(args ...string) {
 	s.t.Helper()
-	plan := s.Command(append([]string{"plan"}, args...)...)
+	plan := s.Command(s.inMode(append([]string{"plan"}, args...))...)
 	s.must(process.Apply(s.Context(), plan, s.Server, s.Database))
 }
 
@@ -133,7 +142,7 @@ func (s *Site) Start(spec string, flags ...string) *Straum {
 // until it listens. It is stopped and checked when the test ends.
 func (s *Site) Launch(args ...string) *Straum {
 	s.t.Helper()
-	server, err := process.Start(s.Context(), s.Command(append(args, "--listen", "127.0.0.1:0")...))
+	server, err := process.Start(s.Context(), s.Command(append(s.inMode(args), "--listen", "127.0.0.1:0")...))
 	s.must(err)
 	straum := &Straum{Server: server, WantStarts: 1, site: s}
 	s.running++

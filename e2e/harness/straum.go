@@ -125,7 +125,7 @@ func (s *Site) awaitSlotsGone() {
 	}
 	defer conn.Close(ctx)
 	for slots := 0; ; time.Sleep(5 * time.Millisecond) {
-		err := conn.QueryRow(ctx, "SELECT count(*) FROM pg_replication_slots WHERE database = $1", s.Database).Scan(&slots)
+		err := conn.QueryRow(ctx, "SELECT count(*) FROM pg_replication_slots JOIN pg_stat_activity ON pid = active_pid WHERE datname = $1", s.Database).Scan(&slots)
 		if err != nil {
 			s.t.Fatalf("%d slots are left for %d running servers: %v", slots, s.running, err)
 		}

@@ -23,9 +23,17 @@ type Status struct {
 	Failures    int     `json:"failures"`
 	LastFailure *string `json:"last_failure"`
 
-	// Load and Warnings come with Detail only, and Load only while a load runs.
+	// These come with Detail only: Load while a load runs, and Held with the physical WAL.
 	Load     *Load    `json:"load,omitempty"`
+	Held     *Held    `json:"held,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Held is the pages held, and the memory that they and open transactions take.
+type Held struct {
+	Pages    int64 `json:"pages"`
+	Bytes    int64 `json:"bytes"`
+	MaxBytes int64 `json:"max_bytes"`
 }
 
 // Load is how far a load has come.

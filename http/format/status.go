@@ -26,6 +26,9 @@ func Status(s api.Status) []byte {
 	add("failures:", strconv.Itoa(s.Failures))
 	add("last failure:", textOr(s.LastFailure, "none"))
 	add("sealed:", "no spill")
+	if h := s.Held; h != nil {
+		add("pages:", fmt.Sprintf("%d held; %s with open transactions, at most %s", h.Pages, limits.Size(h.Bytes), limits.Size(h.MaxBytes)))
+	}
 	if s.Load != nil {
 		add("load:", fmt.Sprintf("%d%%, %s", int(s.Load.Fraction*100), appendCount(nil, s.Load.Rows, "row")))
 	}

@@ -33,6 +33,11 @@ func (c feedCollector) Collect(out chan<- prometheus.Metric) {
 	send.counter("failures_total", "Failures after which Straum started over.", float64(s.Failures))
 	send.counter("rows_applied_total", "Row changes applied from the WAL.", float64(s.Changes))
 	send.gauge("load_progress_ratio", "How far the running load has come; 0 if none is.", cmp.Or(s.Load, new(tables.LoadProgress)).Fraction, nil)
+	if s.Held != nil {
+		send.gauge("pages_held", "The table pages held to read the physical WAL.", float64(s.Held.Pages), nil)
+		send.gauge("page_memory_bytes", "The memory of those pages and of open transactions.", float64(s.Held.Bytes), nil)
+		send.gauge("max_page_memory_bytes", "--max-page-memory, or half of --max-memory if that is less.", float64(s.Held.MaxBytes), nil)
+	}
 	for _, p := range s.Unpublished {
 		send.gauge("unpublished_partition", "A partition at whose first row answers stop, and the SQL that publishes it.", 1,
 			prometheus.Labels{"partition": p.Name, "table": p.Table, "sql": p.SQL})

@@ -19,7 +19,7 @@ type flagCase struct {
 }
 
 var flagCases = []flagCase{
-	{"wal", "wal", []string{"logical"}, []string{"physical", "''"}},
+	{"wal", "wal", []string{"logical", "physical"}, []string{"binlog", "''"}},
 	{
 		"publication", "publication",
 		[]string{"'Shop $(STRAUM_DSN) $$ \"a\": #b'", "'007'", strings.Repeat("p", 63)},
@@ -35,6 +35,7 @@ var flagCases = []flagCase{
 		[]string{"1", "4294967296", "512Mi", "999999Ti", "999999999Gi"},
 		[]string{"0", "0Gi", "4G", "1.5Gi", "1.5", "-1", "9999999Ti"},
 	},
+	{"maxPageMemory", "max-page-memory", []string{"1", "512Mi"}, []string{"0", "1GB"}},
 	{"maxTransactionRows", "max-transaction-rows", []string{"0", "1000000", "'25'", "9007199254740991"}, []string{"-1", "1.5", "many"}},
 	{"", "max-memory", []string{"3Gi"}, []string{"3GB"}},
 	{"", "load-connections", []string{"1", "64"}, []string{"0", "65"}},
@@ -43,7 +44,6 @@ var flagCases = []flagCase{
 	{"", "max-rows", []string{"1"}, []string{"0"}},
 	{"", "pg-listen", []string{"127.0.0.1:8432"}, []string{"8432", "127.0.0.1:70000"}},
 	{"", "dsn-file", []string{"/etc/database/dsn"}, []string{"postgres://a"}},
-	{"", "max-page-memory", nil, []string{"1Gi"}},
 }
 
 // write returns the chart's values for a case, and the argument that they should give.

@@ -29,7 +29,7 @@ tls:
 
 # The publication that `straum plan` made.
 publication: straum
-# How changes are read. Straum accepts only logical.
+# How changes are read: logical, from the publication, or physical, from the WAL of wal_level = replica.
 wal: logical
 # Seconds behind PostgreSQL, or a time such as 2m, before a pod stops being ready. At least 1.
 maxLag: 30
@@ -37,7 +37,7 @@ maxLag: 30
 maxRetainedWal: 4Gi
 # Rows of the spec's tables that one transaction may change before a pod starts over. 0 is no limit.
 maxTransactionRows: 100000
-# Has no effect with `wal: logical`.
+# With `wal: physical`, the pages and open transactions that a pod holds.
 maxPageMemory: 1Gi
 
 # More flags of `straum run`, each written as --name=value: [--serve-stale=5m, --load-connections=4].

@@ -37,7 +37,7 @@ func TestChartDefaults(t *testing.T) {
 		pod + "securityContext":              "{runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, seccompProfile: {type: RuntimeDefault}}",
 		pod + "volumes":                      fmt.Sprintf("[{name: spec, configMap: {name: %s}}]", m.at("ConfigMap metadata name")),
 
-		container + "args": `[run, /etc/straum/spec/spec.sql, "--listen=:8080", --max-lag=30, --max-retained-wal=4Gi,
+		container + "args": `[run, /etc/straum/spec/spec.sql, "--listen=:8080", --max-lag=30, --max-page-memory=1Gi, --max-retained-wal=4Gi,
 			--max-transaction-rows=100000, --publication=straum, --wal=logical]`,
 		container + "env":             "[{name: STRAUM_DSN, valueFrom: {secretKeyRef: {name: database, key: dsn}}}]",
 		container + "ports":           "[{name: http, containerPort: 8080}]",

@@ -29,8 +29,11 @@ func TestChartInstallsAndUpgrades(t *testing.T) {
 
 	const newSpec = salesSpec + "CREATE VIEW everything AS SELECT count(*) FROM orders;\n"
 	c.helm("upgrade", "straum", newSpec, "")
-	if got := c.kubectl("get", "configmap/straum", `--output=jsonpath={.data.spec\.sql}`); got != newSpec {
+	if got := c.kubectl("get", "configmap", c.specOf("deployment/straum", ".spec.template"), `--output=jsonpath={.data.spec\.sql}`); got != newSpec {
 		t.Errorf("the spec is %q", got)
+	}
+	if name := c.specOf(old, ""); name == c.specOf("deployment/straum", ".spec.template") {
+		t.Errorf("the old pod would read the new spec from %s if it restarted", name)
 	}
 	c.awaitPods("straum", 2)
 	// By now the controller has had its chance to stop the old pod too early.
@@ -55,6 +58,11 @@ func (c *cluster) helm(verb, release, spec, values string) {
 	if err != nil || strings.Contains(strings.ToLower(string(out)), "warning") {
 		c.t.Fatalf("helm %s %s: %v\n%s", verb, release, err, out)
 	}
+}
+
+// specOf names the ConfigMap that the pod at a path of an object mounts.
+func (c *cluster) specOf(object, path string) string {
+	return c.kubectl("get", object, "--output=jsonpath={"+path+".spec.volumes[0].configMap.name}")
 }
 
 func (c *cluster) pods(release string) []string {

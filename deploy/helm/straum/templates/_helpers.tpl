@@ -1,4 +1,4 @@
-{{/* The name of every object: "straum" for the release straum, "orders-straum" for orders. */}}
+{{/* The name of the objects: "straum" for the release straum, "orders-straum" for orders. */}}
 {{- define "straum.name" -}}
 {{- ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) | trunc 63 | trimSuffix "-" -}}
 {{- end }}
@@ -19,6 +19,11 @@ name: {{ include "straum.name" . | quote }}
 namespace: {{ .Release.Namespace | quote }}
 labels:
   {{- include "straum.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* Each spec has a ConfigMap of its own, so that the kubelet never hands an old pod a new spec that may be wrong. */}}
+{{- define "straum.configMap" -}}
+{{ include "straum.name" . }}-{{ sha256sum .Values.spec | trunc 10 }}
 {{- end }}
 
 {{- define "straum.serviceAccount" -}}
@@ -43,8 +48,7 @@ labels:
 {{- end }}
 
 {{- define "straum.args" -}}
-{{- $flags := dict "publication" .publication "wal" .wal "max-lag" .maxLag "max-retained-wal" .maxRetainedWal "max-transaction-rows" .maxTransactionRows -}}
-{{- if eq .wal "physical" }}{{ $_ := set $flags "max-page-memory" .maxPageMemory }}{{ end -}}
+{{- $flags := dict "publication" .publication "wal" .wal "max-lag" .maxLag "max-retained-wal" .maxRetainedWal "max-transaction-rows" .maxTransactionRows "max-page-memory" .maxPageMemory -}}
 - run
 - /etc/straum/spec/spec.sql
 - --listen=:8080

@@ -1,7 +1,10 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "straum.metadata" . | nindent 2 }}
+  name: {{ include "straum.configMap" . | quote }}
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "straum.labels" . | nindent 4 }}
 data:
   {{- /* Quoted, because a block would not keep tabs, CRLF or a byte-order mark. */}}
   spec.sql: {{ quote .Values.spec }}

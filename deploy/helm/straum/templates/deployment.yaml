@@ -106,7 +106,7 @@ spec:
       volumes:
         - name: spec
           configMap:
-            name: {{ include "straum.name" . | quote }}
+            name: {{ include "straum.configMap" . | quote }}
         {{- if $hasCA }}
         - name: ca
           {{- if $ca.existingSecret }}

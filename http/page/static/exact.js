@@ -33,24 +33,41 @@ export function parseExactly(json) {
   });
 }
 
+/** What has no shape, or would reorder the text around it. */
+const controls = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
+
 /**
- * Returns a value as the server's own table shows it.
+ * Returns a value as text, with escapes for control characters other than line
+ * breaks and tabs.
  * @param {Value} value
  * @returns {string}
  */
 export function show(value) {
-  return typeof value === "string" ? value : toJSON(value);
+  const text = typeof value === "string" ? value : toJSON(value);
+  return text.replace(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /**
  * @param {Value} value
  * @returns {string}
  */
-function toJSON(value) {
+export function toJSON(value) {
   if (value instanceof Exact) return value.digits;
   if (Array.isArray(value)) return `[${value.map(toJSON).join(", ")}]`;
   if (value === null || typeof value !== "object") return JSON.stringify(value);
   return `{${Object.entries(value).map(([name, v]) => `${JSON.stringify(name)}: ${toJSON(v)}`).join(", ")}}`;
+}
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+const scientific = new Intl.NumberFormat("en", { notation: "scientific", maximumSignificantDigits: 3 });
+
+/**
+ * Writes a number in the few characters that fit beside an axis.
+ * @param {number} number
+ */
+export function abbreviate(number) {
+  const size = Math.abs(number);
+  return (size >= 1e15 || (size > 0 && size < 1e-3) ? scientific : compact).format(number);
 }
 
 /**

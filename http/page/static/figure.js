@@ -1,6 +1,6 @@
 // Decides how an answer is drawn. Nothing here touches the page.
 
-import { approximate, show } from "./exact.js";
+import { approximate, show, toJSON } from "./exact.js";
 import { isNumber, isTime } from "./sql.js";
 
 /** @import {Value} from "./exact.js" */
@@ -42,7 +42,7 @@ export function figureOf(answer, views, draw) {
     const note = rows.length > mostBars ? `The first ${mostBars} rows of ${rows.length}.` : "";
     return { kind: "bars", entries: rows.slice(0, mostBars).map(entry), note, ...common };
   }
-  const lines = linesOf(rows.map((row) => ({ time: show(row[time]), ...entry(row) })));
+  const lines = linesOf(rows.map((row) => ({ time: show(row[time]), key: toJSON(keys.map((i) => row[i])), ...entry(row) })));
   return lines && { ...lines, ...common };
 }
 
@@ -73,27 +73,28 @@ function roles({ columns, rows }, views) {
 }
 
 /**
- * Returns a line per label, or null if a line would have two values at one time.
- * @param {(Labelled & {time: string})[]} points
+ * Returns a line per key, or null if a line would have two values at one time.
+ * Two keys may share a label, as a null and the text "null" do.
+ * @param {(Labelled & {time: string, key: string})[]} points
  * @returns {?(Lines & {note: string})}
  */
 function linesOf(points) {
   const timed = points.filter(({ time }) => secondsOf(time) !== null);
   const times = [...new Set(timed.map(({ time }) => time))].sort((a, b) => Date.parse(a) - Date.parse(b));
-  const /** @type {Map<string, {size: number, at: Map<string, Value>}>} */ byLabel = new Map();
-  for (const { label, time, value } of timed) {
-    const line = byLabel.get(label) ?? { size: 0, at: new Map() };
+  const /** @type {Map<string, {label: string, size: number, at: Map<string, Value>}>} */ byKey = new Map();
+  for (const { key, label, time, value } of timed) {
+    const line = byKey.get(key) ?? { label, size: 0, at: new Map() };
     if (line.at.has(time)) return null;
     line.at.set(time, value);
     line.size += Math.abs(approximate(value) ?? 0);
-    byLabel.set(label, line);
+    byKey.set(key, line);
   }
   // In the order of their labels, lines keep their colours while their sizes change.
-  const lines = [...byLabel].sort(([, a], [, b]) => b.size - a.size).slice(0, mostLines)
-    .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
-    .map(([label, { at }]) => ({ label, values: times.map((time) => at.get(time)) }));
+  const lines = [...byKey.values()].sort((a, b) => b.size - a.size).slice(0, mostLines)
+    .sort((a, b) => a.label.localeCompare(b.label, "en", { numeric: true }))
+    .map(({ label, at }) => ({ label, values: times.map((time) => at.get(time)) }));
   const note = [
-    byLabel.size > mostLines ? `The ${mostLines} largest of ${byLabel.size} lines.` : "",
+    byKey.size > mostLines ? `The ${mostLines} largest of ${byKey.size} lines.` : "",
     timed.length < points.length ? "Rows with no finite time are in the table only." : "",
   ].join(" ").trim();
   return times.length > 0 ? { kind: "lines", seconds: times.map((time) => Date.parse(time) / 1000), times, lines, note } : null;

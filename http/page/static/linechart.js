@@ -1,13 +1,12 @@
 // Draws values over time, with uPlot.
 
-import { approximate, show } from "./exact.js";
+import { abbreviate, approximate, show } from "./exact.js";
 
 /** @import {Value} from "./exact.js" */
 /** @import {Lines} from "./figure.js" */
 
 const height = 280;
 const day = 86400;
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 
 /** A chart that lasts from one refresh to the next, and with it the zoom and the hidden lines. */
 export class LineChart {
@@ -70,7 +69,7 @@ export class LineChart {
       },
       axes: [
         { ...axis, size: 32, gap: 9, space: 76, grid: { show: false }, values: (_, ticks, _axis, _space, step) => ticks.map((t) => tickLabel(t, step)) },
-        { ...axis, size: 56, space: 36, values: (_, ticks) => ticks.map((tick) => compact.format(tick)) },
+        { ...axis, size: 56, space: 36, values: (_, ticks) => ticks.map(abbreviate) },
       ],
       series: [
         { label: "at", value: (_plot, _value, _series, index) => this.#figure.times[pointed(index)] },

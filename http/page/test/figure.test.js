@@ -20,6 +20,11 @@ test("a time and a key give a line per value of the key, in time's order", () =>
   assert.match(note, /no finite time/);
 });
 
+test("a null and the text null are two lines", () => {
+  const { lines } = figure(["day", "who", "n"], [["2024-01-01", null, 2], ["2024-01-01", "null", 1]]);
+  assert.deepEqual(lines, [{ label: "null", values: [exact(2)] }, { label: "null", values: [exact(1)] }]);
+});
+
 test("only the largest lines are drawn, and the note says so", () => {
   const { lines, note } = figure(["day", "kind", "n"], Array.from({ length: 10 }, (_, i) => ["2024-01-01", i, -i]));
   assert.deepEqual(lines.map(({ label }) => label), ["2", "3", "4", "5", "6", "7", "8", "9"]);

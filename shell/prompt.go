@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"straum/shell/editor"
@@ -52,7 +53,7 @@ func (s *session) converse(ctx context.Context, terminal *os.File, o Options) er
 func (s *session) respond(ctx context.Context, line string) (quit bool) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	switch err := s.execute(ctx, line); {
+	switch err := s.execute(ctx, asCommand(line)); {
 	case errors.Is(err, errQuit):
 		return true
 	case ctx.Err() != nil:
@@ -62,4 +63,16 @@ func (s *session) respond(ctx context.Context, line string) (quit bool) {
 		s.report("", err)
 	}
 	return false
+}
+
+// asCommand translates the bare words that psql too takes at its prompt.
+func asCommand(line string) string {
+	switch strings.ToLower(strings.Trim(line, " ;")) {
+	case "exit", "quit":
+		return `\q`
+	case "help":
+		return `\?`
+	default:
+		return line
+	}
 }

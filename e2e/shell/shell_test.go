@@ -153,6 +153,7 @@ func TestCtrlCNeverLeaves(t *testing.T) {
 	site, straum := serve(t)
 	s := open(t, site, straum.URL)
 	s.enter("SELECT half"+ctrlC, "SELECT half\n")
+	s.enter("help\r", "repeat the last ask")
 
 	must(t, straum.Signal(syscall.SIGSTOP))
 	s.send("SELECT fare FROM trips\r")
@@ -192,7 +193,7 @@ func TestHistory(t *testing.T) {
 
 func TestTheTerminalIsRestored(t *testing.T) {
 	site, straum := serve(t)
-	for name, keys := range map[string]string{`\q`: "\\q\r", "Ctrl-D": ctrlD} {
+	for name, keys := range map[string]string{`\q`: "\\q\r", "exit": "exit;\r", "quit": "QUIT\r", "Ctrl-D": ctrlD} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t, site, straum.URL)
 			if reflect.DeepEqual(s.mode(), s.modeFound) {

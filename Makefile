@@ -29,6 +29,7 @@ demo: build
 
 test: build
 	@postgres=$${STRAUM_TEST_PG:-$$(scripts/need postgres)} && chromium=$$(scripts/need chromium) && \
+	curl=$$(scripts/need curl) && PATH=$$PATH:$${curl%/*} \
 	STRAUM_PG_BIN=$${postgres%%:*} STRAUM_TEST_CHROMIUM=$$chromium STRAUM_BIN="$(BIN)" \
 	$(GOTEST) $(TAGS) -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
 

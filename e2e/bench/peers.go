@@ -24,7 +24,7 @@ func (l *lab) taxiPeers(ctx context.Context) error {
 }
 
 // race sets each ask against the fastest of PostgreSQL on the raw tables,
-// PostgreSQL on hand-made rollups, and DuckDB. It returns Straum's timings.
+// PostgreSQL on rollup tables, and DuckDB. It returns Straum's timings.
 func (l *lab) race(ctx context.Context, s *subject, asks []*question) (timings []timing, err error) {
 	progress("making the rollup tables, and copying %s to DuckDB", s.db.shape.name)
 	if err := errors.Join(l.psql(ctx, s.db.name, s.db.rollups+"\nVACUUM ANALYZE"), s.db.warm(ctx)); err != nil {

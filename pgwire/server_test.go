@@ -98,9 +98,10 @@ func TestPortalLimits(t *testing.T) {
 }
 
 func TestNoClientHoldsAnythingForLong(t *testing.T) {
-	r := newRig(t, Options{MaxHold: 500 * time.Millisecond})
+	r := newRig(t, Options{MaxHold: 3 * time.Second})
 	committed, idle, pinned, suspended, deaf := r.connect(), r.connect(), r.connect(), r.connect(), r.connect()
-	converse(t, committed, "BEGIN ISOLATION LEVEL REPEATABLE READ;"+total, "1", "COMMIT", "")
+	// A long row is written before the commit, which starts the clock.
+	converse(t, committed, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT '"+strings.Repeat("x", fullBuffer)+"';"+total+"; COMMIT", "1")
 	converse(t, idle, "BEGIN;"+total, "1")
 	converse(t, pinned, "BEGIN ISOLATION LEVEL REPEATABLE READ;"+total, "1")
 	converse(t, suspended, "BEGIN", "")

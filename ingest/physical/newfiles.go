@@ -30,11 +30,11 @@ func newNewFiles() newFiles {
 	return newFiles{lockers: map[uint32]bool{}, files: map[xlog.File]*newFile{}}
 }
 
-func (n *newFiles) of(b *xlog.Block) *newFile {
-	if len(n.files) == 0 || !b.Main {
+func (n *newFiles) find(name xlog.File) *newFile {
+	if len(n.files) == 0 { // As it nearly always is; this spares the call into the map.
 		return nil
 	}
-	return n.files[b.File]
+	return n.files[name]
 }
 
 // notice takes a record of xlog.Standby or xlog.Storage.

@@ -48,23 +48,15 @@ func newReplay(ctx context.Context, o origin, sink change.Sink, f *fetcher, maxB
 	return p
 }
 
-func (p *replay) Wants(r *xlog.Record) bool {
-	if len(r.Blocks) == 0 {
-		return r.Manager != xlog.Heap && r.Manager != xlog.Heap2
-	}
-	for i := range r.Blocks {
-		if b := &r.Blocks[i]; p.relations.fileOf(b) != nil || p.newFiles.of(b) != nil {
-			return true
-		}
-	}
-	return false
+func (p *replay) Follows(f xlog.File) bool {
+	return p.relations.find(f) != nil || p.newFiles.find(f) != nil
 }
 
 func (p *replay) Take(r *xlog.Record) (err error) {
 	const newFilesShare = 4
 	switch {
-	case len(r.Blocks) > 0 && p.newFiles.of(&r.Blocks[0]) != nil:
-		p.newFiles.add(p.newFiles.of(&r.Blocks[0]), r, p.maxBytes/newFilesShare)
+	case len(r.Blocks) > 0 && p.newFiles.find(r.Blocks[0].File) != nil:
+		p.newFiles.add(p.newFiles.find(r.Blocks[0].File), r, p.maxBytes/newFilesShare)
 	case r.Manager == xlog.Standby, r.Manager == xlog.Storage:
 		p.newFiles.notice(r, &p.relations)
 	case r.Manager == xlog.Transaction:
@@ -130,8 +122,11 @@ func (p *replay) control(r *xlog.Record) error {
 func (p *replay) takeImages(r *xlog.Record) error {
 	for i := range r.Blocks {
 		b := &r.Blocks[i]
+		if !b.HasImage() {
+			continue
+		}
 		f := p.relations.fileOf(b)
-		if f == nil || !b.HasImage() {
+		if f == nil {
 			continue
 		}
 		page := p.pages.Show(f.key(b), r.End)
@@ -165,11 +160,11 @@ func (p *replay) changePage(r *xlog.Record) error {
 	if err != nil || h.Operation == heap.Other {
 		return err
 	}
-	b := r.Block(0)
-	if b == nil || p.relations.fileOf(b) == nil {
+	b := &r.Blocks[0] // The scanner gives no heap record that has none.
+	f := p.relations.fileOf(b)
+	if f == nil || b.ID != 0 {
 		return xlog.ErrMalformed
 	}
-	f := p.relations.fileOf(b)
 	switch h.Operation {
 	case heap.Overwrite:
 		return p.outsideTransaction(r, f)

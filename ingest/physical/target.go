@@ -46,12 +46,13 @@ func newTarget(table *catalog.Table, storage *catalog.Storage) (*target, error) 
 		if at < 0 {
 			return nil, fmt.Errorf("it has no column %s", read.Name)
 		}
-		a, ok := storage.Attributes[at], true
+		a := storage.Attributes[at]
 		c := column{
 			name: read.Name, attribute: at, kind: read.Type.Kind, decoder: datum.For(read.Type.Kind),
 			opaque: read.Opaque, variable: a.Length < 0 && !read.Opaque, labels: read.Labels(),
 		}
 		if a.Missing != nil {
+			var ok bool
 			if c.missing, ok = pgvalue.For(c.kind)(a.Missing); !ok {
 				return nil, fmt.Errorf("the default of column %s cannot be read", read.Name)
 			}

@@ -134,10 +134,10 @@ func (h *Record) Successor(b *xlog.Block, old Tuple, spare *[]byte) (Tuple, erro
 	if !ok || !oldOK || max(prefix, suffix) > len(old)-oldStart {
 		return nil, xlog.ErrMalformed
 	}
-	t := append((*spare)[:0], logged[:start]...)
-	t = append(t, old[oldStart:oldStart+prefix]...)
-	t = append(t, logged[start:]...)
-	*spare = append(t, old[len(old)-suffix:]...)
+	*spare = (*spare)[:0]
+	for _, part := range [...]Tuple{logged[:start], old[oldStart : oldStart+prefix], logged[start:], old[len(old)-suffix:]} {
+		*spare = append(*spare, part...)
+	}
 	return *spare, nil
 }
 

@@ -20,35 +20,48 @@ func (c *Cursor) Take(n int) []byte {
 	return taken
 }
 
-func (c *Cursor) Uint8() uint8 {
-	if b := c.Take(1); b != nil {
-		return b[0]
+func (c *Cursor) Uint8() (n uint8) {
+	if len(c.Rest) < 1 {
+		c.Rest, c.Short = nil, true
+		return 0
 	}
-	return 0
+	n, c.Rest = c.Rest[0], c.Rest[1:]
+	return n
 }
 
-func (c *Cursor) Uint16() uint16 {
-	if b := c.Take(2); b != nil {
-		return binary.LittleEndian.Uint16(b)
+func (c *Cursor) Uint16() (n uint16) {
+	if len(c.Rest) < 2 {
+		c.Rest, c.Short = nil, true
+		return 0
 	}
-	return 0
+	n, c.Rest = binary.LittleEndian.Uint16(c.Rest), c.Rest[2:]
+	return n
 }
 
-func (c *Cursor) Uint32() uint32 {
-	if b := c.Take(4); b != nil {
-		return binary.LittleEndian.Uint32(b)
+func (c *Cursor) Uint32() (n uint32) {
+	if len(c.Rest) < 4 {
+		c.Rest, c.Short = nil, true
+		return 0
 	}
-	return 0
+	n, c.Rest = binary.LittleEndian.Uint32(c.Rest), c.Rest[4:]
+	return n
 }
 
-func (c *Cursor) Uint64() uint64 {
-	if b := c.Take(8); b != nil {
-		return binary.LittleEndian.Uint64(b)
+func (c *Cursor) Uint64() (n uint64) {
+	if len(c.Rest) < 8 {
+		c.Rest, c.Short = nil, true
+		return 0
 	}
-	return 0
+	n, c.Rest = binary.LittleEndian.Uint64(c.Rest), c.Rest[8:]
+	return n
 }
 
 // list returns the items that follow a 32-bit count.
 func (c *Cursor) list(itemSize int) []byte { return c.Take(int(c.Uint32()) * itemSize) }
 
-func (c *Cursor) file() File { return File{c.Uint32(), c.Uint32(), c.Uint32()} }
+func (c *Cursor) file() File {
+	if b := c.Take(fileSize); b != nil {
+		return fileAt(b)
+	}
+	return File{}
+}

@@ -93,7 +93,10 @@ func (o *Outcome) readParts(c *Cursor, f Format) {
 // Children yields the subtransactions that share the Outcome.
 func (o *Outcome) Children() iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		for c := (Cursor{Rest: o.children}); len(c.Rest) > 0 && yield(c.Uint32()); {
+		for c := (Cursor{Rest: o.children}); len(c.Rest) > 0; {
+			if !yield(c.Uint32()) {
+				return
+			}
 		}
 	}
 }
@@ -101,7 +104,10 @@ func (o *Outcome) Children() iter.Seq[uint32] {
 // Dropped yields the files that go with the Outcome.
 func (o *Outcome) Dropped() iter.Seq[File] {
 	return func(yield func(File) bool) {
-		for c := (Cursor{Rest: o.files}); len(c.Rest) > 0 && yield(c.file()); {
+		for c := (Cursor{Rest: o.files}); len(c.Rest) > 0; {
+			if !yield(c.file()) {
+				return
+			}
 		}
 	}
 }

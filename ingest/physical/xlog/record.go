@@ -95,6 +95,21 @@ func (r *Record) readHeader(head []byte) bool {
 	return r.Manager <= Storage || r.Manager >= Standby && r.Manager <= Heap
 }
 
+// firstFile returns the file of a record that begins as most do: with a block 0 that
+// is a page of the relation itself and has no image. All the blocks of a heap record are
+// of one relation, so this tells another table's record at a glance.
+func firstFile(head []byte) (File, bool) {
+	const id, flags, file, end = recordHeaderSize, recordHeaderSize + 1, recordHeaderSize + 4, recordHeaderSize + 4 + fileSize
+	if len(head) < end || head[id] != 0 || head[flags]&(forkMask|blockHasImage|blockSameFile) != 0 {
+		return File{}, false
+	}
+	return fileAt(head[file:end]), true
+}
+
+func fileAt(b []byte) File {
+	return File{binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[4:]), binary.LittleEndian.Uint32(b[8:])}
+}
+
 // readReferences takes the headers that follow the fixed one, in a record of size
 // bytes. They end where only the payload that they announce is left.
 func (r *Record) readReferences(head []byte, size int) error {

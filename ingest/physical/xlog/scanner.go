@@ -65,9 +65,10 @@ func Known(major int) bool { return magics[major] != 0 }
 
 // Handler takes the records that can concern rows.
 type Handler interface {
-	// Wants sees a record before its payload. One that is not wanted is checked as
-	// it goes by, and is not gathered.
-	Wants(r *Record) bool
+	// Follows reports whether the records of a file's pages are wanted. The others are
+	// checked as they go by, and are not gathered.
+	Follows(f File) bool
+	// Take gets those records, and the ones that are about no page.
 	Take(r *Record) error
 }
 
@@ -181,13 +182,24 @@ func (s *Scanner) takeWhole(whole []byte, end tables.LSN) error {
 }
 
 func (s *Scanner) decide(head []byte, size int) (wanted bool, err error) {
-	if !s.record.readHeader(head) {
+	r := &s.record
+	if !r.readHeader(head) {
 		return false, nil
 	}
-	if err := s.record.readReferences(head, size); err != nil {
-		return false, err
+	ofTable := r.Manager == Heap || r.Manager == Heap2
+	file, known := firstFile(head)
+	if known = known && ofTable; known && !s.handler.Follows(file) {
+		return false, nil
 	}
-	return s.handler.Wants(&s.record), nil
+	if err := r.readReferences(head, size); err != nil || known {
+		return err == nil, err
+	}
+	for i := range r.Blocks {
+		if r.Blocks[i].Main && s.handler.Follows(r.Blocks[i].File) {
+			return true, nil
+		}
+	}
+	return len(r.Blocks) == 0 && !ofTable, nil
 }
 
 // close checks a record, given the checksum of all but its header, and steps past it.

@@ -67,10 +67,12 @@ func withBlock(f File, data, main []byte) []byte {
 // collector wants the records of our file.
 type collector struct{ payloads [][]byte }
 
-func (c *collector) Wants(r *Record) bool { return len(r.Blocks) > 0 && r.Blocks[0].File == ours }
+func (c *collector) Follows(f File) bool { return f == ours }
 
 func (c *collector) Take(r *Record) error {
-	c.payloads = append(c.payloads, slices.Concat(r.Blocks[0].Data, r.Main))
+	if len(r.Blocks) > 0 {
+		c.payloads = append(c.payloads, slices.Concat(r.Blocks[0].Data, r.Main))
+	}
 	return nil
 }
 
@@ -183,7 +185,7 @@ func BenchmarkSkip(b *testing.B) {
 // decoder runs every decoder of the package on each record.
 type decoder struct{}
 
-func (decoder) Wants(*Record) bool { return true }
+func (decoder) Follows(File) bool { return true }
 
 func (decoder) Take(r *Record) error {
 	for i := range r.Clone().Blocks {

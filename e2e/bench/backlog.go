@@ -52,7 +52,11 @@ func (l *lab) backlog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	discarding, err := stopwatch(func() error { return discard(ctx, reader, end) })
+	discarding, err := stopwatch(func() error {
+		return discard(ctx, reader, func(m pglogrepl.XLogData) bool {
+			return m.WALStart > end && pglogrepl.MessageType(m.WALData[0]) == pglogrepl.MessageTypeCommit
+		})
+	})
 	if err != nil {
 		return err
 	}
@@ -96,9 +100,9 @@ func openStream(ctx context.Context, dsn string) (*pgconn.PgConn, error) {
 	return conn, nil
 }
 
-// discard reads the stream up to the first commit past end. It goes round
+// discard reads the stream up to its last message. It goes round
 // pgconn, which would watch the context anew for each message.
-func discard(ctx context.Context, conn *pgconn.PgConn, end pglogrepl.LSN) error {
+func discard(ctx context.Context, conn *pgconn.PgConn, last func(pglogrepl.XLogData) bool) error {
 	defer context.AfterFunc(ctx, func() { _ = conn.Conn().Close() })()
 	for {
 		message, err := conn.Frontend().Receive()
@@ -113,7 +117,7 @@ func discard(ctx context.Context, conn *pgconn.PgConn, end pglogrepl.LSN) error 
 			continue
 		}
 		record, err := pglogrepl.ParseXLogData(data.Data[1:])
-		if err != nil || record.WALStart > end && pglogrepl.MessageType(record.WALData[0]) == pglogrepl.MessageTypeCommit {
+		if err != nil || last(record) {
 			return err
 		}
 	}

@@ -33,6 +33,7 @@ type lab struct {
 	floor    *process.Server
 	dir      string // for specs and exports
 	password string // the role's
+	wal      string // the value of --wal
 	taxi     dataset
 	current  *subject
 
@@ -49,7 +50,7 @@ type subject struct {
 }
 
 func openLab(ctx context.Context, o options) (*lab, error) {
-	l := &lab{options: o, password: rand.Text(), truths: map[string]*oracle.Truth{}, postgresTimes: map[string]time.Duration{}}
+	l := &lab{options: o, wal: "logical", password: rand.Text(), truths: map[string]*oracle.Truth{}, postgresTimes: map[string]time.Duration{}}
 	if err := l.setUp(ctx); err != nil {
 		return nil, errors.Join(err, l.close())
 	}
@@ -147,8 +148,8 @@ func (l *lab) start(ctx context.Context, db *database, spec string) (*subject, e
 	if err := os.WriteFile(file, []byte(spec), 0o600); err != nil {
 		return nil, err
 	}
-	plan := l.binary.Command(ctx, "plan", file)
-	run := l.binary.Command(ctx, append([]string{"run", file, "--listen=127.0.0.1:0", "--pg-listen=127.0.0.1:0", "--max-transaction-rows=0"}, l.Flags...)...)
+	plan := l.binary.Command(ctx, "plan", file, "--wal", l.wal)
+	run := l.binary.Command(ctx, append([]string{"run", file, "--wal", l.wal, "--listen=127.0.0.1:0", "--pg-listen=127.0.0.1:0", "--max-transaction-rows=0"}, l.Flags...)...)
 	plan.Env = append(plan.Env, "STRAUM_DSN="+l.postgres.RoleDSN(role, l.password, db.name))
 	run.Env = append([]string{"GODEBUG=gctrace=1"}, plan.Env...)
 	if err := process.Apply(ctx, plan, l.postgres, db.name); err != nil {

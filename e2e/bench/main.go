@@ -27,6 +27,7 @@ type options struct {
 	Fsync    bool     `default:"true" negatable:"" help:"Have PostgreSQL flush its commits to disk."`
 	Flags    []string `placeholder:"FLAG" help:"More flags for straum run, as --flags=--load-connections=1."`
 	JSON     string   `type:"path" placeholder:"FILE" help:"Also write the figures here."`
+	Chart    string   `type:"path" placeholder:"FILE" help:"Draw the section peers here, as SVG."`
 
 	ServeFloor bool `hidden:""`
 }
@@ -55,6 +56,7 @@ func sections() []section {
 		{name: "update", measure: (*lab).largeUpdate},
 		{name: "expressions", measure: (*lab).expressions},
 		{name: "dim", measure: (*lab).dimChange},
+		{name: "physical", measure: (*lab).physical},
 		{name: "shapes", measure: (*lab).otherShapes, extra: true},
 	}
 }
@@ -99,7 +101,10 @@ func run(o options) (err error) {
 			return fmt.Errorf("%s: %w", s.name, failure)
 		}
 	}
-	return errors.Join(l.retire(ctx), l.report.finish(os.Stdout, o.JSON))
+	if o.Chart != "" {
+		err = l.report.drawPeers(o.Chart)
+	}
+	return errors.Join(err, l.retire(ctx), l.report.finish(os.Stdout, o.JSON))
 }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, "# "+format+"\n", args...) }

@@ -18,7 +18,7 @@ const rounds = 1000
 
 // No ask misses the write made just before it.
 func TestReadingOwnWrites(t *testing.T) {
-	pgtest.EachMode(t, func(t *testing.T, server *localpg.Server) {
+	pgtest.EachVersion(t, func(t *testing.T, server *localpg.Server) {
 		site := harness.New(t, server)
 		site.Exec("CREATE TABLE writes (n int)")
 		s := site.Start("CREATE VIEW written AS SELECT count(*) AS writes FROM writes")

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	hoursEast = regexp.MustCompile(`^[+-]?\d{1,2}(\.\d*)?$`)
+	hoursEast = regexp.MustCompile(`^[+-]?(0*\d{1,3}(\.\d*)?|\.\d+)$`)
 	// posixZone is an offset west of Greenwich, perhaps after a name: JDBC sends GMT-01:00.
 	posixZone = regexp.MustCompile(`^(?:<[^>]*>)?([A-Za-z]*[+-]?[\d:]+)$`)
 )
@@ -52,6 +52,16 @@ func intervalAsHours(cast *pg.TypeCast) (string, error) {
 	span, err := calendar.ParseInterval(text, calendar.Hours)
 	if err != nil || span.Months != 0 || span.Days != 0 || !strings.Contains(text, ":") {
 		return "", problem.New(problem.InvalidArgument, "the interval %.80q is not a time zone", text).WithHint("write it as '+05:30'")
+	}
+	// The fields that follow the text, as a mask of PostgreSQL's, cut off what is finer.
+	const hour, hourToMinute = 1 << 10, 1<<10 | 1<<11
+	if fields := cast.TypeName.GetTypmods(); len(fields) > 0 {
+		switch fields[0].GetAConst().GetIval().GetIval() {
+		case hour:
+			span.Micros -= span.Micros % time.Hour.Microseconds()
+		case hourToMinute:
+			span.Micros -= span.Micros % time.Minute.Microseconds()
+		}
 	}
 	return strconv.FormatFloat(float64(span.Micros)/float64(calendar.Hour), 'f', -1, 64), nil
 }

@@ -108,6 +108,8 @@ var conversations = map[string]messages{
 	"time zones": queries("SET SESSION TIMEZONE TO 'europe/oslo'; SELECT max(bucket) FROM hours", "SET TIME ZONE -7; SELECT max(bucket) FROM hours",
 		"SET TIME ZONE 5.5; SELECT max(bucket) FROM hours", "SET TIME ZONE INTERVAL '-03:30' HOUR TO MINUTE; SELECT max(bucket) FROM hours",
 		"SET TIME ZONE 'GMT-01:00'; SELECT max(bucket) FROM hours", "SET TIME ZONE '+02:00'; SELECT max(bucket) FROM hours",
+		"SET TIME ZONE '+005'; SHOW timezone", "SET TIME ZONE '.5'; SHOW timezone", "SET TIME ZONE '+100'; SELECT max(bucket) FROM hours", "SET TIME ZONE '0200'",
+		"SET TIME ZONE INTERVAL '-05:30' HOUR; SHOW timezone", "SET TIME ZONE INTERVAL '05:30:20' HOUR TO MINUTE; SHOW timezone",
 		"SET TIME ZONE 'CET'; SELECT max(instant) FROM things", "SET TIME ZONE 'Mars'", "SET TIME ZONE LOCAL"),
 }
 

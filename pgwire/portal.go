@@ -19,6 +19,8 @@ type portal struct {
 	prepared   *prepared
 	parameters []sqlengine.Parameter
 	formats    formats
+	// bytes is about what a named portal keeps alive, beside its rows.
+	bytes int
 
 	// Once it has run, result has the rows still to be sent.
 	ran    bool
@@ -46,12 +48,36 @@ func (s *session) bind(m *pgproto3.Bind) error {
 		return err
 	}
 	p.prepared, p.formats = prepared, append(p.formats, m.ResultFormatCodes...)
-	if p.parameters, err = s.readParameters(p.parameters, prepared, m); err != nil {
+	if p.parameters, err = s.readParameters(p.parameters, prepared, m); err == nil && p.name != "" {
+		err = s.admitPortal(p)
+	}
+	if err != nil {
 		s.closePortal(p.name)
 		return err
 	}
 	s.sendBare(bindComplete)
 	return nil
+}
+
+// admitPortal counts the portal's statement too, which it keeps after a Close.
+func (s *session) admitPortal(p *portal) error {
+	p.bytes = p.prepared.bytes(p.name) + len(p.formats)*int(unsafe.Sizeof(int16(0)))
+	for _, parameter := range p.parameters {
+		p.bytes += len(parameter.Text)
+	}
+	all := 0
+	for i := range s.portals {
+		all += s.portals[i].bytes
+	}
+	if all > mostPortalBytes {
+		return tooManyPortals()
+	}
+	return nil
+}
+
+func tooManyPortals() error {
+	return problem.New(problem.LimitExceeded, "a connection may hold %d portals, of %s in all", mostPortals, limits.Size(mostPortalBytes)).
+		WithHint("close some, or commit")
 }
 
 // openPortal reuses the slices of a portal that was closed.
@@ -62,7 +88,7 @@ func (s *session) openPortal(name string) (*portal, error) {
 	case s.portalIndex(name) >= 0:
 		return nil, problem.New(problem.DuplicatePortal, "portal %.80q already exists", name)
 	case len(s.portals) >= mostPortals:
-		return nil, problem.New(problem.LimitExceeded, "a connection may hold %d portals", mostPortals).WithHint("close some, or commit")
+		return nil, tooManyPortals()
 	}
 	s.portals = slices.Grow(s.portals, 1)[:len(s.portals)+1]
 	p := &s.portals[len(s.portals)-1]

@@ -31,7 +31,11 @@ func (p *prepared) sentType(i int) expr.Type {
 // bytes is about what the statement holds under a name.
 func (p *prepared) bytes(name string) int {
 	const perItem = 64
-	return len(name) + len(p.before) + len(p.text) + perItem*(len(p.declared)+len(p.Parameters)+len(p.Columns))
+	items := len(p.declared) + len(p.Parameters) + len(p.Columns)
+	if p.command != nil {
+		items += len(p.text) // Its parse tree is kept.
+	}
+	return len(name) + len(p.before) + len(p.text) + perItem*items
 }
 
 func (s *session) parse(m *pgproto3.Parse) error {

@@ -33,12 +33,15 @@ const (
 	mostStatements     = 1000
 	mostStatementBytes = 8 << 20
 	mostPortals        = 100
+	mostPortalBytes    = 8 << 20
 	mostSavepoints     = 100
 
 	startupTimeout = 10 * time.Second
 	// partingTimeout is how long a client has to read what is left, once its connection is to end.
 	partingTimeout = 5 * time.Second
 	acceptPause    = 100 * time.Millisecond
+	// watchInterval is how often, and from what age, asks are checked for a client that has gone.
+	watchInterval = 500 * time.Millisecond
 )
 
 // Options say where and how to listen.
@@ -53,7 +56,17 @@ type Options struct {
 	MaxHold time.Duration
 	// MaxUnread bounds the bytes of rows in the suspended portals of all connections; 0 is 512 MiB.
 	MaxUnread int64
-	Log       *slog.Logger
+	// Counter, unless nil, is told how statements end.
+	Counter Counter
+	Log     *slog.Logger
+}
+
+// Counter keeps the metrics. It must be safe for concurrent use.
+type Counter interface {
+	// Answered gets the engine's time for an ask.
+	Answered(took time.Duration)
+	// Failed gets the error of any statement.
+	Failed(err error)
 }
 
 // Server is a bound address.
@@ -106,6 +119,9 @@ func (s *Server) Close() error { return s.listener.Close() }
 // and waits for the asks in flight, unless patience ends too.
 func (s *Server) Serve(ctx, patience context.Context, engine *sqlengine.Engine) error {
 	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
+	watching, stopWatching := context.WithCancel(patience)
+	defer stopWatching()
+	go s.watch(watching)
 	var open sync.WaitGroup
 	// As many again may be starting up, so that a full server can say so, and take a cancel request.
 	slots := make(chan struct{}, 2*s.options.MaxConnections)
@@ -124,6 +140,19 @@ func (s *Server) Serve(ctx, patience context.Context, engine *sqlengine.Engine) 
 		return errors.New("stopped without waiting for the asks in flight")
 	}
 	return nil
+}
+
+// watch ends the asks whose clients have gone. A connection reads nothing during
+// an ask, and one clock for all spares each ask a timer and a goroutine.
+func (s *Server) watch(ctx context.Context) {
+	for ticks := time.Tick(watchInterval); ; {
+		select {
+		case <-ticks:
+			s.each((*session).interruptIfDeserted)
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // accept returns nil once there will be no more connections.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"straum/sqlengine"
 	"straum/tables/problem"
 )
 
@@ -94,6 +95,37 @@ func TestPortalLimits(t *testing.T) {
 	converse(t, first, "ROLLBACK", "")
 	if code := suspend(t, second, "", 1000); code != "" {
 		t.Errorf("alone, they give %q", code)
+	}
+}
+
+func TestPortalsHoldFewBytesOfParameters(t *testing.T) {
+	conn := newRig(t, Options{}).connect()
+	converse(t, conn, "BEGIN", "")
+	long := [][]byte{[]byte(strings.Repeat("x", 1_000_000))}
+	for i := range 9 {
+		code := exchange(t, conn, &pgproto3.Parse{Query: "SELECT $1::text"}, &pgproto3.Bind{DestinationPortal: fmt.Sprint(i), Parameters: long})
+		if (code == "54000") != (i == 8) {
+			t.Fatalf("portal %d gives %q", i, code)
+		}
+	}
+}
+
+func TestACommandCountsForItsParseTree(t *testing.T) {
+	conn := newRig(t, Options{}).connect()
+	text := "INSERT INTO rides VALUES (1" + strings.Repeat(",1", 1000) + ")"
+	var err error
+	for i := 0; i < 100 && err == nil; i++ {
+		_, err = conn.Prepare(t.Context(), fmt.Sprint(i), text, nil)
+	}
+	wantCode(t, err, problem.LimitExceeded)
+}
+
+func TestRepliesWithNoRowsAreNotAllGathered(t *testing.T) {
+	conn := new(tape)
+	conn.sent.Reset(encode(t, hello, &pgproto3.Query{String: strings.Repeat("SELECT * FROM trips LIMIT 0;", 4000)}))
+	newServer(Options{Log: failingLog(t)}).register(t.Context(), conn, sqlengine.New(newFeed(t), sqlengine.Options{})).serve()
+	if buffers := conn.received.Len() / fullBuffer; buffers < 4 || conn.writes < buffers {
+		t.Errorf("%d bytes went in %d writes", conn.received.Len(), conn.writes)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -16,7 +17,7 @@ import (
 )
 
 // session is one connection. Other goroutines use only its key, and call only
-// interrupt, wake and abandon.
+// interrupt, interruptIfDeserted, wake and abandon.
 type session struct {
 	link
 	engine   *sqlengine.Engine
@@ -28,6 +29,9 @@ type session struct {
 	asking, lasting context.Context
 	cancelMu        sync.Mutex
 	cancel          context.CancelFunc
+	// askBegan is the age of the connection when the ask in flight began, or 0.
+	askBegan atomic.Int64
+	opened   time.Time
 
 	// The settings are those of the start-up, of the last commit, and that the client was last told.
 	initial, committed, reported *settings
@@ -48,7 +52,7 @@ type session struct {
 }
 
 func newSession(ctx context.Context, server *Server, id uint32, conn net.Conn, engine *sqlengine.Engine) *session {
-	s := &session{link: link{server: server, raw: conn}, lasting: ctx, engine: engine, statements: map[string]*prepared{}}
+	s := &session{link: link{server: server, raw: conn}, lasting: ctx, opened: time.Now(), engine: engine, statements: map[string]*prepared{}}
 	s.attach(conn)
 	s.key = pgproto3.BackendKeyData{ProcessID: id, SecretKey: make([]byte, 4)}
 	_, _ = rand.Read(s.key.SecretKey) // it never fails
@@ -135,6 +139,9 @@ func (s *session) fail(err error) {
 	if code := problem.Code(response.Code); (code == problem.Internal || code == problem.Corrupt) && s.broken == nil {
 		s.server.options.Log.Error(fmt.Sprintf("a statement failed: %v", err))
 	}
+	if counter := s.server.options.Counter; counter != nil {
+		counter.Failed(err)
+	}
 	s.send(response)
 	s.abort()
 }
@@ -153,6 +160,18 @@ func (s *session) ready() error {
 	return s.flush()
 }
 
+// ask puts an ask to the engine, where the server can watch and count it.
+func (s *session) ask(ask sqlengine.Ask) (*sqlengine.Answer, error) {
+	began := time.Since(s.opened)
+	s.askBegan.Store(int64(began))
+	answer, err := s.engine.Ask(s.askContext(), ask)
+	s.askBegan.Store(0)
+	if counter := s.server.options.Counter; counter != nil && err == nil {
+		counter.Answered(time.Since(s.opened) - began)
+	}
+	return answer, err
+}
+
 // askContext forgets a cancel request that came too late, or between asks.
 func (s *session) askContext() context.Context {
 	if s.asking.Err() != nil {
@@ -168,6 +187,13 @@ func (s *session) interrupt() {
 	s.cancelMu.Lock()
 	defer s.cancelMu.Unlock()
 	s.cancel()
+}
+
+// interruptIfDeserted cancels a long ask whose client has hung up.
+func (s *session) interruptIfDeserted() {
+	if began := time.Duration(s.askBegan.Load()); began != 0 && time.Since(s.opened)-began >= watchInterval && hungUp(s.raw) {
+		s.interrupt()
+	}
 }
 
 // abandon ends the connection at once.

@@ -85,7 +85,7 @@ func (s *session) run(st *statement, types []expr.Type, parameters []sqlengine.P
 	}
 	ask := s.newAsk(st, types)
 	ask.Parameters = parameters
-	answer, err := s.engine.Ask(s.askContext(), ask)
+	answer, err := s.ask(ask)
 	if err != nil {
 		return result{}, st.locate(err)
 	}
@@ -133,6 +133,9 @@ func (s *session) query(text string) error {
 			return err
 		}
 		s.sendTag(r.tag, len(r.rows))
+		if err := s.flushIfFull(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

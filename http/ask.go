@@ -20,7 +20,7 @@ var errTooLarge = refuse(http.StatusRequestEntityTooLarge, "the body is over the
 func (h *handler) ask(x *exchange) error {
 	err := h.answer(x)
 	if err != nil {
-		h.metrics.Failed(statusOf(err))
+		h.asks.Failed(statusOf(err))
 	}
 	return err
 }
@@ -36,7 +36,7 @@ func (h *handler) answer(x *exchange) error {
 		return err
 	}
 	took := time.Since(start)
-	h.metrics.Answered(took)
+	h.asks.Answered(took)
 	x.sendAnswer(answer, took, format.Options{})
 	return nil
 }

@@ -31,11 +31,11 @@ type Feed interface {
 
 // handler routes requests to the endpoints.
 type handler struct {
-	feed    Feed
-	engine  Engine
-	hosts   hostCheck
-	log     *slog.Logger
-	metrics *metrics.Metrics
+	feed   Feed
+	engine Engine
+	hosts  hostCheck
+	log    *slog.Logger
+	asks   *metrics.Asks
 	// serving ends when the server is told to stop.
 	serving   context.Context
 	verifying sync.Mutex
@@ -55,16 +55,16 @@ var (
 	textOrJSON = []api.Format{api.Table, api.JSON}
 )
 
-func newHandler(feed Feed, engine Engine, hosts hostCheck, log *slog.Logger) *handler {
-	h := &handler{feed: feed, engine: engine, hosts: hosts, log: log, serving: context.Background()}
-	h.metrics = metrics.New(h.currentStatus, func() (*tables.State, error) { return feed.Current() })
+func newHandler(feed Feed, engine Engine, hosts hostCheck, asks *metrics.Asks, log *slog.Logger) *handler {
+	h := &handler{feed: feed, engine: engine, hosts: hosts, asks: asks, log: log, serving: context.Background()}
+	figures := metrics.Handler(asks, h.currentStatus, func() (*tables.State, error) { return feed.Current() })
 	get := func(e endpoint) endpoint { return allow(e, http.MethodGet, http.MethodHead) }
 	files := page.Handler()
 	servePage := get(func(x *exchange) error { return x.delegate(files) })
 
 	h.route("/ask", jsonFirst, allow(h.ask, http.MethodPost))
 	h.route("/verify", textOrJSON, allow(h.verify, http.MethodPost))
-	h.route("/metrics", textOrJSON, get(func(x *exchange) error { return x.delegate(h.metrics) }))
+	h.route("/metrics", textOrJSON, get(func(x *exchange) error { return x.delegate(figures) }))
 	h.route("/livez", textOrJSON, get(h.live))
 	h.route("/readyz", textOrJSON, get(h.ready))
 	h.route("/status", textOrJSON, get(h.status))

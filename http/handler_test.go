@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"straum/http/api"
+	"straum/http/metrics"
 	"straum/sqlengine"
 	"straum/tables"
 	"straum/tables/expr"
@@ -77,7 +78,7 @@ func TestEngineErrors(t *testing.T) {
 	check := func(err error, wantStatus int, wantBody, wantPositions string) {
 		t.Helper()
 		var log strings.Builder
-		h := newHandler(nil, answering(nil, err), hostCheck{}, slog.New(slog.NewTextHandler(&log, nil)))
+		h := newHandler(nil, answering(nil, err), hostCheck{}, metrics.NewAsks(), slog.New(slog.NewTextHandler(&log, nil)))
 		got := record(h, askRequest(strings.NewReader(boroughsBody)))
 		if got.Code != wantStatus || got.Body.String() != wantBody+"\n" || got.Header().Get(api.PositionsHeader) != wantPositions {
 			t.Errorf("%v gives %d %s%v", err, got.Code, got.Body, got.Header())
@@ -94,7 +95,7 @@ func TestEngineErrors(t *testing.T) {
 }
 
 func TestBodyLimitHoldsWithAndWithoutALength(t *testing.T) {
-	h := newHandler(nil, answering(boroughs(1), nil), hostCheck{}, quiet)
+	h := newHandler(nil, answering(boroughs(1), nil), hostCheck{}, metrics.NewAsks(), quiet)
 	for size, want := range map[int]int{largestBody: 200, largestBody + 1: 413} {
 		body := boroughsBody + strings.Repeat(" ", size-len(boroughsBody))
 		for _, reader := range []io.Reader{strings.NewReader(body), io.MultiReader(strings.NewReader(body))} {
@@ -108,7 +109,7 @@ func TestBodyLimitHoldsWithAndWithoutALength(t *testing.T) {
 func TestReadiness(t *testing.T) {
 	check := func(whyNot string, stopping bool, wantStatus int, wantBody string) {
 		t.Helper()
-		h := newHandler(statusFeed{status: tables.Status{WhyNot: whyNot}}, nil, hostCheck{}, quiet)
+		h := newHandler(statusFeed{status: tables.Status{WhyNot: whyNot}}, nil, hostCheck{}, metrics.NewAsks(), quiet)
 		h.stopping.Store(stopping)
 		if got := record(h, httptest.NewRequest(http.MethodGet, "/readyz", nil)); got.Code != wantStatus || got.Body.String() != wantBody {
 			t.Errorf("got %d %s", got.Code, got.Body)
@@ -120,7 +121,7 @@ func TestReadiness(t *testing.T) {
 }
 
 func TestStatusHasALoadOnlyInDetail(t *testing.T) {
-	h := newHandler(statusFeed{status: tables.Status{WhyNot: "loading", Load: &tables.LoadProgress{Rows: 7, Fraction: 0.5}}}, nil, hostCheck{}, quiet)
+	h := newHandler(statusFeed{status: tables.Status{WhyNot: "loading", Load: &tables.LoadProgress{Rows: 7, Fraction: 0.5}}}, nil, hostCheck{}, metrics.NewAsks(), quiet)
 	const fields = `{"ready":false,"why_not":"loading","applied":null,"committed":null,"as_of":null,"lag_ms":0,"max_lag_ms":0,` +
 		`"wal_written":null,"wal_retained_bytes":0,"max_retained_wal_bytes":0,"starts":0,"failures":0,"last_failure":null`
 	for path, want := range map[string]string{"/status": fields, "/status?" + api.Detail: fields + `,"load":{"rows":7,"fraction":0.5}`} {
@@ -175,7 +176,7 @@ func (discardedResponse) SetWriteDeadline(time.Time) error { return nil }
 
 // repeatableAsk returns a function that does the handler's own work for one ask.
 func repeatableAsk() func() {
-	h := newHandler(nil, answering(boroughs(8), nil), hostCheck{address: "example.com"}, quiet)
+	h := newHandler(nil, answering(boroughs(8), nil), hostCheck{address: "example.com"}, metrics.NewAsks(), quiet)
 	body, response := new(strings.Reader), discardedResponse{}
 	request := askRequest(body)
 	return func() {

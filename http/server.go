@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"straum/http/metrics"
 )
 
 const (
@@ -41,6 +43,7 @@ type Server struct {
 	url      string
 	hosts    hostCheck
 	secure   *tls.Config
+	asks     *metrics.Asks
 	options  Options
 }
 
@@ -59,7 +62,7 @@ func Listen(ctx context.Context, o Options) (*Server, error) {
 		return nil, fmt.Errorf("%w; give another address with --listen", err)
 	}
 	bound := listener.Addr()
-	s := &Server{listener: listener, url: "http://" + bound.String(), secure: secure, options: o}
+	s := &Server{listener: listener, url: "http://" + bound.String(), secure: secure, asks: metrics.NewAsks(), options: o}
 	if secure != nil {
 		s.listener, s.url = tls.NewListener(listener, secure), "https://"+bound.String()
 	}
@@ -80,13 +83,19 @@ func (s *Server) Certificate() func(*tls.ClientHelloInfo) (*tls.Certificate, err
 	return s.secure.GetCertificate
 }
 
+// Answered counts in /metrics an ask that another front end answered.
+func (s *Server) Answered(took time.Duration) { s.asks.Answered(took) }
+
+// Failed counts one that failed there, under the status that it would have had here.
+func (s *Server) Failed(err error) { s.asks.Failed(statusOf(err)) }
+
 // Close frees the address.
 func (s *Server) Close() error { return s.listener.Close() }
 
 // Serve answers requests until ctx ends. It then stops accepting and waits for
 // those in flight, unless patience ends too.
 func (s *Server) Serve(ctx, patience context.Context, feed Feed, engine Engine) error {
-	handler := newHandler(feed, engine, s.hosts, s.options.Log)
+	handler := newHandler(feed, engine, s.hosts, s.asks, s.options.Log)
 	handler.serving = ctx
 	var open connections
 	server := &http.Server{

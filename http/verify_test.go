@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"straum/http/metrics"
 	"straum/tables"
 )
 
@@ -23,7 +24,7 @@ func (f endlessFeed) Verify(ctx context.Context) (*tables.Verification, error) {
 
 func TestVerifyIsLocalAndOneAtATimeAndEndsAtAStop(t *testing.T) {
 	feed := endlessFeed{begun: make(chan struct{})}
-	h := newHandler(feed, nil, hostCheck{}, quiet)
+	h := newHandler(feed, nil, hostCheck{}, metrics.NewAsks(), quiet)
 	serving, stop := context.WithCancel(t.Context())
 	defer stop()
 	h.serving = serving

@@ -20,7 +20,7 @@ func (f *serviceFlags) listen(ctx context.Context, log *slog.Logger) (s servers,
 	if err != nil || f.PgListen == "" {
 		return s, err
 	}
-	if s.wire, err = pgwire.Listen(ctx, pgwire.Options{Address: f.PgListen, Certificate: s.http.Certificate(), Log: log}); err != nil {
+	if s.wire, err = pgwire.Listen(ctx, pgwire.Options{Address: f.PgListen, Certificate: s.http.Certificate(), Counter: s.http, Log: log}); err != nil {
 		return s, errors.Join(err, s.http.Close())
 	}
 	return s, nil

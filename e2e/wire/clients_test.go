@@ -7,8 +7,11 @@ import (
 	"crypto/x509"
 	"database/sql"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -159,6 +162,28 @@ func TestReadingOwnWrites(t *testing.T) {
 		must(t, p.wire.QueryRow(t.Context(), "SHOW straum.as_of").Scan(&asOf))
 		if at, err := time.Parse(time.RFC3339Nano, asOf); got != want || err != nil || at.Before(written) {
 			t.Fatalf("after write %d at %s, the answer is %d as of %s", want, written, got, asOf)
+		}
+	}
+}
+
+func TestMetricsCountAsks(t *testing.T) {
+	site := harness.New(t, pgtest.Shared(t))
+	site.Exec("CREATE TABLE orders (product text)")
+	straum := site.Start("CREATE VIEW sales AS SELECT product, count(*) AS orders FROM orders GROUP BY 1", harness.WireFlag)
+	conn := pgtest.Connect(t, straum.WireURL)
+	pgtest.Exec(t, conn, "BEGIN; SELECT orders FROM sales; SELECT 1; COMMIT")
+	if _, err := conn.Prepare(t.Context(), "", "SELECT nothing"); err == nil {
+		t.Fatal("a wrong ask is prepared")
+	}
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, straum.URL+"/metrics", nil)
+	must(t, err)
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	body, err := io.ReadAll(response.Body)
+	must(t, errors.Join(err, response.Body.Close()))
+	for _, want := range []string{"straum_ask_duration_seconds_count 2\n", `straum_ask_errors_total{code="400"} 1` + "\n"} {
+		if !strings.Contains(string(body), want) {
+			t.Errorf("no %sin %s", want, body)
 		}
 	}
 }

@@ -14,37 +14,40 @@ import (
 	"straum/tables"
 )
 
-// Metrics is a handler that serves them. It is safe for concurrent use.
-type Metrics struct {
-	http.Handler
+// Asks counts the asks of every front end. It is safe for concurrent use.
+type Asks struct {
 	durations prometheus.Histogram
 	failures  *prometheus.CounterVec
 }
 
-// New returns the metrics of this process, and of a feed with the given methods.
-func New(status func() tables.Status, current func() (*tables.State, error)) *Metrics {
-	m := &Metrics{
+// NewAsks returns counts of 0.
+func NewAsks() *Asks {
+	a := &Asks{
 		durations: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "straum_ask_duration_seconds", Help: "How long the engine took over each ask that it answered over HTTP.",
+			Name: "straum_ask_duration_seconds", Help: "How long the engine took over each ask that it answered.",
 			Buckets: []float64{10e-6, 25e-6, 50e-6, 100e-6, 250e-6, 500e-6, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 30},
 		}),
 		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "straum_ask_errors_total", Help: "Asks over HTTP that failed, by status.",
+			Name: "straum_ask_errors_total", Help: "Asks that failed, by the status that HTTP gives the failure.",
 		}, []string{"code"}),
 	}
 	// A series must begin at 0 for its first rise to be seen.
 	for _, code := range []int{http.StatusBadRequest, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusGatewayTimeout} {
-		m.failures.WithLabelValues(strconv.Itoa(code))
+		a.failures.WithLabelValues(strconv.Itoa(code))
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.durations, m.failures, feedCollector{status, current},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	return m
+	return a
 }
 
 // Answered counts an ask that was answered. It does not allocate.
-func (m *Metrics) Answered(took time.Duration) { m.durations.Observe(took.Seconds()) }
+func (a *Asks) Answered(took time.Duration) { a.durations.Observe(took.Seconds()) }
 
 // Failed counts an ask that was not.
-func (m *Metrics) Failed(status int) { m.failures.WithLabelValues(strconv.Itoa(status)).Inc() }
+func (a *Asks) Failed(status int) { a.failures.WithLabelValues(strconv.Itoa(status)).Inc() }
+
+// Handler serves the metrics of this process, of its asks, and of a feed with the given methods.
+func Handler(asks *Asks, status func() tables.Status, current func() (*tables.State, error)) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(asks.durations, asks.failures, feedCollector{status, current},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+}

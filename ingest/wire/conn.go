@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -29,7 +30,10 @@ func TakeOver(ctx context.Context, pg *pgconn.PgConn) (*Conn, error) {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = pg.Conn().SetReadDeadline(time.Now()) }) // It fails only if already closed.
-	return &Conn{Reader: NewReader(&patientReader{ctx, pg.Conn()}), pg: pg}, nil
+	reader := NewReader(&patientReader{ctx, pg.Conn()})
+	// TLS gives one record at a time, so gathering would pause for each row.
+	_, reader.piecemeal = pg.Conn().(*tls.Conn)
+	return &Conn{Reader: reader, pg: pg}, nil
 }
 
 // Query sends a statement, whose replies Next returns.

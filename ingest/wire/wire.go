@@ -45,6 +45,8 @@ type Reader struct {
 	buffer []byte
 	unread []byte
 	short  bool
+	// piecemeal marks a source whose reads are short however much has arrived.
+	piecemeal bool
 }
 
 // NewReader returns a Reader of source, which must be at the start of a message.
@@ -94,7 +96,7 @@ func (r *Reader) fill(size int) error {
 			time.Sleep(gatherTime)
 		}
 		n, err := r.source.Read(r.buffer[held:])
-		held, r.short = held+n, n < shortRead
+		held, r.short = held+n, n < shortRead && !r.piecemeal
 		if err != nil && held < size {
 			if errors.Is(err, io.EOF) {
 				return errors.New("PostgreSQL closed the connection")

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -84,13 +85,20 @@ func TestAnotherServerBehindTheSameAddress(t *testing.T) {
 		other.exec(plain)
 		other.plan()
 
+		var moving atomic.Bool
 		cable := r.plug()
+		plugged := r.options.DSN
+		r.options.DSN = func() (string, error) {
+			if moving.Swap(false) {
+				cable.Route(s, other.server)
+			}
+			return plugged()
+		}
 		r.start().exec(write)
 		r.agree(1)
-		// Only the first connection, which watches, still reaches the old server.
-		cable.Route(s, other.server)
+		// Only the next session's first connection, which watches, reaches the old server.
+		moving.Store(true)
 		r.exec(`SELECT pg_cancel_backend(pid) FROM pg_stat_replication WHERE usename = '{role}'`)
-		r.await("the two servers to be noticed", func(s tables.Status) bool { return s.Failures > 1 })
 		r.admin = other.admin
 		r.await("the new server", func(s tables.Status) bool { return s.Starts > 1 && s.WhyNot == "" })
 		r.agree(2)

@@ -75,6 +75,8 @@ func TestSoak(t *testing.T) {
 	group.Go(func() error { return s.verify(ctx) })
 
 	injected, samples := s.injectFaults(ctx)
+	verified := s.runs.Load()
+	s.must(s.straum.Await(s.Context(), "a last verification", func() bool { return s.runs.Load() > verified || ctx.Err() != nil }))
 	finish()
 	if t.Failed() {
 		return
@@ -84,7 +86,7 @@ func TestSoak(t *testing.T) {
 	s.must(err)
 	t.Logf("%d faults, %d loads, %d commits, %d answers checked, %d asks refused, %d verifications",
 		injected, status.Starts, len(s.ledger.truths), s.answers.Load(), s.refusals.Load(), s.runs.Load())
-	if injected < int(*length/faultSpacing) || s.answers.Load() == 0 || s.runs.Load() == 0 {
+	if injected < int(*length/faultSpacing) || s.answers.Load() == 0 {
 		t.Error("too little happened for the run to prove anything")
 	}
 	s.checkFlat(samples)

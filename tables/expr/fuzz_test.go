@@ -50,7 +50,7 @@ func FuzzBind(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if next, _ := expr.NextStep(e, timeColumn, env, 0); next <= 0 || e.String() == "" {
+		if next, _, err := expr.NewSteps(timeColumn, e).Next(env, 0); err == nil && next <= 0 || e.String() == "" {
 			t.Errorf("%s: next step %d", e, next)
 		}
 	})

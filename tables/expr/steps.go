@@ -24,6 +24,9 @@ type step struct {
 	// line is the argument that moves with the time; see isLine.
 	line   *Expr
 	rounds bool
+	// written holds if e reads the time as a whole number. The cast in
+	// epoch::bigint / 3600 moves each edge half a second early, and still means hours.
+	written bool
 	// hold returns for how long e certainly keeps its value, given that of the line.
 	// It need not look further than steady, for which the line keeps pace.
 	hold func(env *Env, line, steady int64) (int64, error)
@@ -78,7 +81,7 @@ func (s *Steps) collect(e, outer *Expr) {
 
 // Next returns the earliest time after a finite start at which any of the
 // expressions may change, and the earliest at which one that rounds the time
-// does. Either is PositiveInfinity if there is none, and neither is ever late.
+// means to. Either is PositiveInfinity if there is none. The change is never late.
 // It does not read env.Row.
 func (s *Steps) Next(env *Env, start int64) (change, rounding int64, err error) {
 	change, rounding = PositiveInfinity, PositiveInfinity
@@ -94,20 +97,18 @@ func (s *Steps) Next(env *Env, start int64) (change, rounding int64, err error) 
 			return 0, 0, err
 		}
 		if change = min(change, next); s.steps[i].rounds {
-			rounding = min(rounding, next)
+			rounding = min(rounding, s.steps[i].meant(next))
 		}
 	}
 	return change, rounding, nil
 }
 
-// NextStep is Steps.Next for one expression and one start. It says whether the
-// change at next comes from rounding the time.
-func NextStep(e *Expr, timeColumn int, env *Env, start int64) (next int64, rounds bool) {
-	change, rounding, err := NewSteps(timeColumn, e).Next(env, start)
-	if err != nil {
-		return start + 1, false
+// meant returns the edge that the step's change at t stands for.
+func (s *step) meant(t int64) int64 {
+	if !s.written || t == PositiveInfinity {
+		return t
 	}
-	return change, change == rounding && change != PositiveInfinity
+	return later(t, calendar.FloorMod(-t, calendar.Second))
 }
 
 // maxIdleEdges bounds the search past edges at which nothing changes, such as a

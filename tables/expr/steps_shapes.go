@@ -23,12 +23,13 @@ func recognise(e *Expr) (step, bool) {
 		return step{e: e, line: e.Args[1], rounds: true, hold: e.holdBin}, true
 	case outcomes[e.Name] != 0 || e.is("in", "= any", "<> all", "is distinct from"):
 		return comparisonStep(e)
-	case e.is("floor", "ceil", "round", "trunc", "width_bucket"), e.is("/", "cast") && e.Type.Kind.IsInteger():
+	case e.roundsNumber():
 		r, ok := rampOf(e)
-		// Whole seconds or milliseconds since 1970 write a time; they do not group times,
-		// as floor(epoch / 1) does.
-		writes := r.seconds <= 1 && len(e.Args) == 1 && (!e.is("floor") || !e.Args[0].is("/"))
-		return r.step(e, !writes), ok
+		return r.step(e), ok
+	case e.dropsRemainder():
+		r, ok := rampOf(e)
+		r.seconds *= roughly(e.Args[1].Args[1])
+		return r.step(e), ok
 	}
 	return step{}, false
 }
@@ -104,7 +105,7 @@ func comparisonStep(e *Expr) (step, bool) {
 			return step{e: e, line: e.Args[i], hold: func(env *Env, t, _ int64) (int64, error) { return holdBounds(env, t, bounds) }}, true
 		}
 		if r, ok := rampOf(e.Args[i]); ok && !r.rounds && e.fixedBut(i) && e.is("<", "<=", ">", ">=") {
-			return r.step(e, false), true
+			return r.step(e), true
 		}
 	}
 	return step{}, false
@@ -139,7 +140,20 @@ type ramp struct {
 	line *Expr
 	// seconds is how long it takes to move by 1, as far as constants tell.
 	seconds float64
-	rounds  bool
+	// rounds holds if it moves in jumps, and groups if those are meant to put times together.
+	rounds, groups bool
+	// written holds if it was first rounded to whole seconds or less, which writes
+	// a time and groups none.
+	written bool
+}
+
+func (e *Expr) roundsNumber() bool {
+	return e.is("floor", "ceil", "round", "trunc", "width_bucket", "div") || e.is("/", "cast") && e.Type.Kind.IsInteger()
+}
+
+// dropsRemainder reports whether e is x - x % n.
+func (e *Expr) dropsRemainder() bool {
+	return e.is("-") && len(e.Args) == 2 && e.Args[1].is("%") && e.Args[1].fixedBut(0) && Equal(e.Args[0], e.Args[1].Args[0])
 }
 
 func rampOf(e *Expr) (r ramp, ok bool) {
@@ -147,9 +161,12 @@ func rampOf(e *Expr) (r ramp, ok bool) {
 	case e.Op != OpCall || !e.Type.Kind.IsNumber() || e.Type.Array || len(e.Args) == 0:
 		return r, false
 	case e.is("extract", "date_part"):
-		name, _ := e.constant(0)
-		return ramp{line: e.Args[1], seconds: 1}, calendar.ParseUnit(name.s) == calendar.Epoch && e.over(1)
-	case !e.is("+", "-", "*", "/", "cast", "floor", "ceil", "round", "trunc", "width_bucket"):
+		return epochRamp(e)
+	case e.dropsRemainder():
+		r, ok = rampOf(e.Args[0])
+		r.rounds, r.groups = true, true
+		return r, ok
+	case !e.is("+", "-", "*", "/", "cast") && !e.roundsNumber():
 		return r, false
 	}
 	moving := 0
@@ -159,13 +176,39 @@ func rampOf(e *Expr) (r ramp, ok bool) {
 	if r, ok = rampOf(e.Args[moving]); !ok || !e.fixedBut(moving) {
 		return r, false
 	}
-	r.rounds = r.rounds || !e.is("+", "-", "*", "/", "cast") || e.Type.Kind.IsInteger()
-	if e.is("/") {
+	return r.through(e, moving), true
+}
+
+// through returns the ramp that e makes of r, its moving argument.
+func (r ramp) through(e *Expr, moving int) ramp {
+	if e.is("/", "div") {
 		r.seconds *= roughly(e.Args[1])
 	} else if e.is("*") {
 		r.seconds /= roughly(e.Args[1-moving])
 	}
-	return r, true
+	switch {
+	case !e.roundsNumber():
+	case r.seconds <= 1 && len(e.Args) == 1 && (!e.is("floor") || !e.Args[0].is("/")):
+		// Unlike floor(epoch / 1), these ask for no groups.
+		r.rounds, r.written = true, r.written || !r.rounds
+	default:
+		r.rounds, r.groups = true, true
+	}
+	return r
+}
+
+// epochRamp knows the epoch of a line, and of its distance from a fixed time.
+func epochRamp(e *Expr) (ramp, bool) {
+	name, _ := e.constant(0)
+	line := e.Args[1]
+	if line.is("-") && line.Type.Kind == Interval && len(line.Args) == 2 {
+		if line.over(0) {
+			line = line.Args[0]
+		} else if line.over(1) {
+			line = line.Args[1]
+		}
+	}
+	return ramp{line: line, seconds: 1}, calendar.ParseUnit(name.s) == calendar.Epoch && isLine(line)
 }
 
 // roughly returns the magnitude of a constant number, and NaN for anything else.
@@ -182,13 +225,13 @@ func roughly(e *Expr) float64 {
 
 // step searches for the edges of e, which is monotonic in the ramp. It first
 // tries the next multiple of the ramp's seconds, where floor(epoch / n) has one.
-func (r ramp) step(e *Expr, rounds bool) step {
+func (r ramp) step(e *Expr) step {
 	width := calendar.Second
 	if r.seconds >= 1e-6 && r.seconds < 1e12 {
 		width = int64(math.Round(r.seconds * 1e6))
 	}
 	t := e.Type
-	return step{e: e, line: r.line, rounds: rounds, hold: func(env *Env, line, steady int64) (int64, error) {
+	return step{e: e, line: r.line, rounds: r.groups, written: r.written, hold: func(env *Env, line, steady int64) (int64, error) {
 		start := env.probe[0].n
 		first, err := e.Eval(env)
 		if err != nil || first.IsNull() {

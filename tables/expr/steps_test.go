@@ -35,6 +35,9 @@ func roundingsOf(line string) []string {
 		"extract(minute FROM " + line + ")::int / 30", "extract(hour FROM " + line + ") < 12",
 		"floor(extract(epoch FROM " + line + ") / 7200)", "floor(date_part('epoch', " + line + ") / 86400)",
 		"floor(extract(epoch FROM " + line + "))::bigint / 3600", "floor((extract(epoch FROM " + line + ") + 900) / 10800)",
+		"extract(epoch FROM " + line + ") - extract(epoch FROM " + line + ") % 5400", "div(extract(epoch FROM " + line + "), 2700)",
+		"(floor(extract(epoch FROM " + line + ") / 1800) * 1800)::bigint", "floor(extract(epoch FROM " + line + " - '2001-01-01 00:15') / 3600)",
+		"ceil(extract(epoch FROM '2099-01-01 00:15' - " + line + ") / 3600)",
 	}
 }
 
@@ -106,8 +109,9 @@ func TestStepsTellRoundingFromOtherChanges(t *testing.T) {
 		"(extract(epoch FROM tz) * 1000)::bigint":                                              {start + 500, never},
 		"date_trunc('hour', tz) + interval '15 minutes' * floor(extract(minute FROM tz) / 15)": {instant("2024-01-17 05:15"), instant("2024-01-17 05:15")},
 		"CASE WHEN b THEN 1 / extract(minute FROM tz) END":                                     {instant("2024-01-17 05:01"), instant("2024-01-17 05:01")},
-		// The cast rounds to the nearest second, so the edge lies half of one early.
-		"extract(epoch FROM tz)::bigint / 3600": {instant("2024-01-17 05:59:59.5"), instant("2024-01-17 05:59:59.5")},
+		// The cast rounds to the nearest second, so the change comes half of one before the edge.
+		"extract(epoch FROM tz)::bigint / 3600":                            {instant("2024-01-17 05:59:59.5"), instant("2024-01-17 06:00")},
+		"extract(epoch FROM tz)::int - extract(epoch FROM tz)::int % 1200": {instant("2024-01-17 05:19:59.5"), instant("2024-01-17 05:20")},
 	} {
 		e := mustBind(t, text)
 		change, rounding, err := expr.NewSteps(timeColumn, nil, e).Next(new(expr.Env), start)

@@ -46,7 +46,7 @@ func (c *cache) get(text string) (*statement, bool) {
 func (c *cache) put(text string, s *statement) {
 	bytes := int64(entryBytes + 2*len(text))
 	if s != nil {
-		bytes += int64(s.Nodes) * nodeBytes
+		bytes += int64(s.Nodes)*nodeBytes + int64(s.Folded)
 	}
 	if bytes > generationBytes/2 {
 		return

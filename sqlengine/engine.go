@@ -73,7 +73,8 @@ func (e *Engine) Ask(ctx context.Context, a Ask) (answer *Answer, err error) {
 		}
 	}
 	now := expr.NewTime(cmp.Or(a.Session.Now, start)).Int()
-	return e.run(s, state, expr.Env{Params: params, Zone: zone, Now: now, Setting: a.Session.Setting}, e.gate.Meter(ctx, start, e.timeoutOf(&a)))
+	env := expr.Env{Params: params, Sets: setsOf(s.Params, params), Zone: zone, Now: now, Setting: a.Session.Setting}
+	return e.run(s, state, env, e.gate.Meter(ctx, start, e.timeoutOf(&a)))
 }
 
 func zoneOf(a *Ask) (*time.Location, error) {

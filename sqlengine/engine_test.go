@@ -67,7 +67,7 @@ func TestCancellation(t *testing.T) {
 
 // Each of these would hold gigabytes, in a different operator.
 func TestMemoryBudget(t *testing.T) {
-	d := newTaxis(t, 1, sqlengine.Options{})
+	d := newTaxis(t, 2000, sqlengine.Options{})
 	const wide = "WITH pad AS (SELECT string_agg('0123456789', '') AS p FROM generate_series(1, 10000)), " +
 		"wide AS (SELECT x, p FROM pad, generate_series(1, 100000) x) "
 	const inline = "(SELECT x, p FROM pad, generate_series(1, 1) y, LATERAL generate_series(y, 1e5) x) w"
@@ -79,12 +79,20 @@ func TestMemoryBudget(t *testing.T) {
 		"SELECT count(*) FROM generate_series(1, 1e5) x, pad GROUP BY x || p",
 		"SELECT length(string_agg(p, '')) FROM generate_series(1, 1e5) x, pad",
 		"SELECT rank() OVER (ORDER BY x) FROM " + inline,
+		"SELECT count(m) FROM (SELECT max(x || (SELECT p FROM pad)) AS m FROM generate_series(1, 1e4) x GROUP BY x) t",
+		"SELECT x FROM generate_series(1, 1e4) x ORDER BY x % 1, length((SELECT p FROM pad WHERE x > 0)) LIMIT 1",
+		"SELECT count(*) FROM (SELECT sum(length((SELECT p FROM pad WHERE x > 0))) OVER (PARTITION BY x) FROM generate_series(1, 1e4) x) t",
+		"SELECT count(m) FROM (SELECT max(x || (SELECT p FROM pad)) OVER (PARTITION BY x) AS m FROM generate_series(1, 1e4) x) t",
+		"SELECT count(*) FROM (SELECT DISTINCT bucket::text || payment_type || (SELECT p || p || p FROM pad) FROM trips) t",
 	} {
 		want(t, d.text(sqlengine.Ask{Query: wide + query}), "needs more than its "+limits.Size(limits.AskMemory).String())
 		runtime.GC()
 	}
 	want(t, d.text(sqlengine.Ask{Query: "SELECT count(*) FROM (SELECT x FROM generate_series(1, 300000) x ORDER BY -x) t"}), "\n300000\n")
 }
+
+// megabyte is a short text for a long constant.
+var megabyte = fmt.Sprintf("replace('%[1]s', 'x', '%[1]s')", strings.Repeat("x", 1<<10))
 
 // A short text can stand for a huge tree. Each of these must end, and not in a panic.
 func TestExpansion(t *testing.T) {
@@ -112,6 +120,7 @@ func TestExpansion(t *testing.T) {
 		"SELECT " + strings.Repeat("1,", 2000) + "1":                                     "at most 1664 columns",
 		"SELECT " + strings.Repeat("1,", 11000) + "1":                                    "54000",
 		"SELECT '" + strings.Repeat("x", 1<<20) + "'":                                    "54000",
+		"SELECT " + strings.Repeat(megabyte+", ", 100) + "1":                             "constants are too large",
 		chain(40, "SELECT *, * FROM _"):                                                  "at most 1664 columns",
 		"SELECT coalesce(" + strings.Repeat("x, ", 4000) + "x) FROM generate_series(1, 2) x ORDER BY 1" + strings.Repeat(", 1", 4000): "54000",
 		chain(40, "SELECT a.x FROM _ a, _ b"):                                                      "\n1\n",
@@ -220,6 +229,9 @@ func TestCacheIsBounded(t *testing.T) {
 	for i := range 1500 {
 		d.text(sqlengine.Ask{Query: fmt.Sprintf("SELECT trips FROM trips WHERE borough = '%d%s'", i, strings.Repeat("x", 20_000))})
 	}
+	for i := range 50 {
+		d.text(sqlengine.Ask{Query: fmt.Sprintf("SELECT %d, %s", i, megabyte)})
+	}
 	if grown := live() - before; grown > 16<<20 {
 		t.Errorf("the heap grew by %s", limits.Size(grown))
 	}
@@ -247,6 +259,17 @@ func TestOwnRowsComeInSlices(t *testing.T) {
 	const failsLate = "SELECT * FROM trips WHERE 1 / (bucket < '2024-08-01' OR bucket IS NULL)::int = 1"
 	want(t, d.text(sqlengine.Ask{Query: failsLate}), "division by zero")
 	want(t, d.text(sqlengine.Ask{Query: failsLate + " LIMIT 3"}), "2024-01-01 00:00:00")
+}
+
+// A long array is searched in another way than a short one, with the same results.
+func TestLongArrays(t *testing.T) {
+	d := newTaxis(t, 1, sqlengine.Options{})
+	const query = "SELECT x, x = ANY($1), x <> ALL($1), x / 2.0 = ANY($2), x::text = ANY($3) FROM (VALUES (1), (2), (3), (NULL)) v (x)"
+	for _, length := range []int{1, 1000} {
+		given := fmt.Sprintf(`[[%s3, 1], [%[1]snull, 1], [%s"3"]]`, strings.Repeat("9, ", length), strings.Repeat(`"z", `, length))
+		got := d.text(sqlengine.Ask{Query: query, Parameters: parameters(t, given)})
+		want(t, got, "\n1 | t | f | null | f\n2 | f | t | t | f\n3 | t | f | null | t\nnull | null | null | null | null\n")
+	}
 }
 
 func TestLocalCalendarsReadRollups(t *testing.T) {

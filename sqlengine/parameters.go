@@ -2,6 +2,7 @@ package sqlengine
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,9 +30,31 @@ func checkParameters(s *bound.Statement, given []Parameter, zone *time.Location)
 		}
 	}
 	for i := range s.Ranges {
-		problems = append(problems, checkRange(s, &s.Ranges[i], given, values)...)
+		// Several scans may share a bound.
+		for _, p := range checkRange(s, &s.Ranges[i], given, values) {
+			if !slices.ContainsFunc(problems, func(listed *problem.Error) bool { return listed.Message == p.Message }) {
+				problems = append(problems, p)
+			}
+		}
 	}
 	return values, problems
+}
+
+// shortArray is the most bytes of an array that is sooner read through than sorted.
+const shortArray = 32
+
+// setsOf returns Env.Sets for the values of parameters.
+func setsOf(params []bound.Param, values []expr.Value) (sets []*expr.Set) {
+	for i := range params {
+		if !params[i].Type.Array || len(values[i].Str()) <= shortArray {
+			continue
+		}
+		if sets == nil {
+			sets = make([]*expr.Set, len(params))
+		}
+		sets[i] = expr.NewSet(params[i].Type, values[i].Elements())
+	}
+	return sets
 }
 
 // The years 1 to 9999 that RFC 3339 can write, in Unix seconds.

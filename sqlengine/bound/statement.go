@@ -26,8 +26,8 @@ type Statement struct {
 	// be evaluated only once a plan has replaced it.
 	Subqueries map[string]*Subquery
 
-	// Nodes is about how large the tree is.
-	Nodes int
+	// Nodes is about how large the tree is, and Folded the bytes of its constants.
+	Nodes, Folded int
 }
 
 // Column is a column of the answer.

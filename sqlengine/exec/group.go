@@ -37,7 +37,10 @@ type groups struct {
 	output  rowStore
 	// states holds an accumulator for each aggregate of each group.
 	states []accumulator
-	args   []expr.Value
+	// longest holds, for a state that has been given text or a large number, the most
+	// bytes of one. The state may keep that much.
+	longest map[int]int
+	args    []expr.Value
 }
 
 func (g *groups) run(input sql.Node) ([][]expr.Value, error) {
@@ -80,12 +83,12 @@ func (g *groups) add(row sql.Row) (err error) {
 		err = g.open(row)
 	}
 	for i := 0; i < len(g.aggregates) && err == nil; i++ {
-		err = g.feed(g.aggregates[i], g.states[number*len(g.aggregates)+i], row)
+		err = g.feed(g.aggregates[i], number*len(g.aggregates)+i, row)
 	}
 	return err
 }
 
-func (g *groups) feed(a *aggregate, state accumulator, row sql.Row) error {
+func (g *groups) feed(a *aggregate, state int, row sql.Row) error {
 	ok, err := a.filter.holds(row)
 	if !ok || err != nil {
 		return err
@@ -99,5 +102,11 @@ func (g *groups) feed(a *aggregate, state accumulator, row sql.Row) error {
 	if g.args[0].IsNull() {
 		return nil
 	}
-	return state.add(g.args)
+	if size := len(g.args[0].Str()); size > accumulatorBytes && size > g.longest[state] {
+		if err := g.Meter.Hold(size - g.longest[state]); err != nil {
+			return err
+		}
+		put(&g.longest, state, size)
+	}
+	return g.states[state].add(g.args)
 }

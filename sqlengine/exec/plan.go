@@ -19,6 +19,8 @@ type planner struct {
 	*Run
 	subqueries map[string]*subquery
 	correlated map[*bound.Shared]*sharedRows
+	// remembered is the bytes of the subqueries' results.
+	remembered int
 
 	// These serve one evaluation at a time. A subquery, which runs in the middle of
 	// one, has a planner of its own.
@@ -26,6 +28,9 @@ type planner struct {
 	scratch, operands []expr.Value
 	cells             tables.Slab[expr.Value]
 }
+
+// working returns the bytes held that may be given back while p is in use.
+func (p *planner) working() int { return p.transient() - p.remembered }
 
 func (p *planner) plan(relation bound.Relation) (sql.Node, error) {
 	if err := p.Meter.Hold(nodeBytes); err != nil {

@@ -74,11 +74,19 @@ func (s *stepper) cutError(start, edge int64) error {
 		culprit = candidates[i]
 	}
 	_, following, _ := s.steps.Next(&s.env, edge)
-	what := fmt.Sprintf("%.200s", culprit)
+	what := fmt.Sprintf("%.200s", culprit.Rewrite(s.valueOfParam))
 	if zone := s.env.Zone; zone != nil && zone != time.UTC {
 		what += ", in the time zone " + zone.String() + ","
 	}
 	return bound.CutError(what, s.scan.View.Definition, s.grid.Offset(edge), s.grid.Offset(following))
+}
+
+// valueOfParam serves messages: the ask may have had a literal in the parameter's place.
+func (s *stepper) valueOfParam(e *expr.Expr) *expr.Expr {
+	if e.Op != expr.OpParam {
+		return nil
+	}
+	return expr.NewConst(s.env.Params[e.Index], e.Type)
 }
 
 // checkIdleSteppers refuses a rounding that cuts buckets also where there were none

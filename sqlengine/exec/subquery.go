@@ -24,7 +24,7 @@ func (p *planner) withSubqueries(e *expr.Expr) *expr.Expr {
 		}
 		found = true
 		if p.subqueries[call.Name] == nil {
-			put(&p.subqueries, call.Name, &subquery{Subquery: definition, run: p.Run})
+			put(&p.subqueries, call.Name, &subquery{Subquery: definition, owner: p})
 		}
 		args := make([]*expr.Expr, len(call.Args))
 		for i, arg := range call.Args {
@@ -41,7 +41,7 @@ func (p *planner) withSubqueries(e *expr.Expr) *expr.Expr {
 // subquery runs once for each distinct outer row.
 type subquery struct {
 	*bound.Subquery
-	run *Run
+	owner *planner
 	// results is keyed by the exact outer values, since 1.0 and 1.00 may give different results.
 	results map[string]*subqueryResult
 	key     []byte
@@ -97,7 +97,7 @@ func (s *subquery) result() (*subqueryResult, error) {
 	if result := s.results[string(s.key)]; result != nil {
 		return result, nil
 	}
-	r, result := s.run, &subqueryResult{}
+	r, result := s.owner.Run, &subqueryResult{}
 	before := r.transient()
 	node, err := r.inner(s.Slots, s.outer).plan(s.Root)
 	if err == nil {
@@ -108,7 +108,9 @@ func (s *subquery) result() (*subqueryResult, error) {
 	}
 	r.Meter.Release(r.transient() - before)
 	put(&s.results, string(s.key), result)
-	if err := r.Meter.Hold(nodeBytes + len(s.key) + 2*bytesOf(result.values) + len(result.set.numbers)*entryBytes); err != nil {
+	bytes := nodeBytes + len(s.key) + 2*bytesOf(result.values) + len(result.set.numbers)*entryBytes
+	s.owner.remembered += bytes
+	if err := r.Meter.Hold(bytes); err != nil {
 		return nil, err
 	}
 	return result, r.Meter.Batch()
@@ -129,7 +131,7 @@ func (s *subquery) add(result *subqueryResult, row sql.Row) error {
 	result.hasNull = result.hasNull || v.IsNull()
 	result.set.reset()
 	result.set.add(&s.Test.Args[1].Type, v)
-	_, added, err := result.set.number(&s.run.Meter)
+	_, added, err := result.set.number(&s.owner.Meter)
 	if added {
 		result.values = append(result.values, v)
 	}
@@ -157,7 +159,7 @@ func (s *subquery) decides(tested expr.Value, result *subqueryResult, decisive b
 		_, found := result.set.find()
 		return found, nil
 	}
-	p := planner{Run: s.run}
+	p := planner{Run: s.owner.Run}
 	for _, v := range result.values {
 		outcome, err := p.apply(s.Test, tested, v)
 		if err != nil || !outcome.IsNull() && outcome.Bool() == decisive {

@@ -123,11 +123,11 @@ type slidingAggregate struct {
 }
 
 func (s *slidingAggregate) fill(w *partition, column int) error {
-	before := s.transient()
+	before := s.working()
 	if err := s.evaluateInputs(w.rows); err != nil {
 		return err
 	}
-	inputBytes := s.transient() - before
+	inputBytes := s.working() - before
 	defer s.Meter.Release(inputBytes)
 	s.state = nil
 	s.framer.begin()
@@ -181,6 +181,9 @@ func (s *slidingAggregate) valueAt(w *partition, i int) (expr.Value, error) {
 	}
 	if err == nil {
 		s.value, err = s.state.result()
+	}
+	if err == nil {
+		err = s.Meter.Hold(len(s.value.Str()))
 	}
 	return s.value, err
 }

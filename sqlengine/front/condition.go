@@ -47,11 +47,44 @@ func (s *scope) bindTerms(n *pg.Node, c clause) []term {
 // noteBoundParams finds the parameters that a condition compares with a view's time.
 func (s *scope) noteBoundParams(condition *expr.Expr) {
 	condition.Walk(func(e *expr.Expr) bool {
-		if c, ok := comparisonWith(e, s.isTime); ok && c.Value.Op == expr.OpParam {
+		if c, ok := comparisonWith(e, s.isJoinedTime); ok && c.Value.Op == expr.OpParam {
 			s.bounds[c.Value.Index] = true
 		}
 		return true
 	})
+}
+
+// timesIn returns the views' times that e stands for: itself, or the sides of a FULL join.
+func (s *scope) timesIn(e *expr.Expr) []*expr.Expr {
+	switch {
+	case s.isTime(e):
+		return []*expr.Expr{e}
+	case e.Op == expr.OpCall && s.fullKeys.index(e) >= 0:
+		return slices.Concat(mapAll(e.Args, s.timesIn)...)
+	default:
+		return nil
+	}
+}
+
+func (s *scope) isJoinedTime(e *expr.Expr) bool { return len(s.timesIn(e)) > 0 }
+
+// implyBounds hands each view the comparisons of WHERE with its time, even through
+// outer joins: a row that one fills with NULLs in its place fails WHERE just as well.
+func (s *scope) implyBounds(where []term) {
+	for _, t := range where {
+		c, ok := comparisonWith(t.condition, s.isJoinedTime)
+		if !ok {
+			continue
+		}
+		for _, time := range slices.Concat(mapAll(t.condition.Args, s.timesIn)...) {
+			own := t
+			if !slices.Contains(t.condition.Args, time) {
+				own.condition = s.call(t.condition.Position, c.Operator, time, c.Value)
+			}
+			view, _ := s.viewColumn(time)
+			view.implied = append(view.implied, own)
+		}
+	}
 }
 
 // mirrored gives the operator that means the same with its sides swapped.

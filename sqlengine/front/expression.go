@@ -29,7 +29,7 @@ func null(t expr.Type) *expr.Expr { return expr.NewConst(expr.Value{}, t) }
 func always() *expr.Expr { return expr.NewConst(expr.NewBool(true), boolType) }
 
 func (s *scope) exprBinder() *expr.Binder {
-	return &expr.Binder{Resolve: s.resolve, Params: &s.params, Collation: s.catalog.Collation, Enums: s.enums}
+	return &expr.Binder{Resolve: s.resolve, Params: &s.params, Collation: s.catalog.Collation, Enums: s.enums, Folded: &s.statement.Folded}
 }
 
 // bindOpen binds n, leaving a literal or a parameter open to a type. Like the

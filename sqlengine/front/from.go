@@ -141,6 +141,8 @@ func (s *scope) buildFrom(sel *selection, above []*expr.Expr) bound.Relation {
 	reads := slices.Concat(above, conditions(sel.where), s.joinReads)
 	for _, view := range s.views {
 		view.noteReads(reads)
+		view.watch(slices.Concat(s.joinReads, conditions(sel.where)))
 	}
+	s.implyBounds(sel.where)
 	return sel.from.build(sel.where)
 }

@@ -141,7 +141,7 @@ func (g *grouping) rowsToGroup(sel *selection) bound.Relation {
 	}
 	// Here a rounded time decides which cells are added up.
 	for _, view := range g.views {
-		view.watch(slices.Concat(reads, g.joinReads, conditions(sel.where)))
+		view.watch(reads)
 	}
 	rows := g.buildFrom(sel, reads)
 	if len(g.sets) > 1 {

@@ -103,7 +103,9 @@ func (s *scope) joinUsing(join *joinSource, name string, lefts, rights []column)
 	join.on = append(join.on, term{condition: s.call(0, "=", a, b)})
 	switch t := s.commonType(a, b); {
 	case join.keepLeft && join.keepRight:
-		return column{name: name, value: s.call(0, "coalesce", a, b)}, true
+		either := s.call(0, "coalesce", a, b)
+		s.fullKeys = append(s.fullKeys, either)
+		return column{name: name, value: either}, true
 	case join.keepRight:
 		return column{name: name, value: s.cast(b, t)}, true
 	default:

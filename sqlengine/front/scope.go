@@ -28,6 +28,8 @@ type scope struct {
 	views   []*viewSource
 	// joinReads are what the joins of FROM evaluate.
 	joinReads []*expr.Expr
+	// fullKeys are the columns that USING makes of both sides of a FULL join.
+	fullKeys exprList
 	// merged is the view whose cells this SELECT merges, if it does.
 	merged *viewSource
 	// fromless holds if there is no FROM; series is then a generate_series in the select list.

@@ -30,6 +30,8 @@ type viewSource struct {
 	// computed from the time above the scan. Both serve the view's own rows.
 	read    []bool
 	watched exprList
+	// implied are comparisons with the time that WHERE makes of the joined rows.
+	implied []term
 }
 
 func (s *scope) newViewSource(table *tables.View) *viewSource {
@@ -134,6 +136,13 @@ func (v *viewSource) build(terms []term) bound.Relation {
 			others = append(others, t)
 		}
 	}
+	for _, t := range v.implied {
+		intern(&onKeys, t, func(a, b term) bool { return expr.Equal(a.condition, b.condition) })
+	}
+	// The scan sees to its own conditions.
+	v.watched = slices.DeleteFunc(v.watched, func(e *expr.Expr) bool {
+		return slices.ContainsFunc(onKeys, func(t term) bool { return expr.Equal(t.condition, e) })
+	})
 	keys := exprList(v.keys())
 	var measures []cube.Measure
 	place := func(m cube.Measure) int { return len(keys) + intern(&measures, m, sameMeasure) }

@@ -240,6 +240,9 @@ func (f *factorScan) join(joins []factorJoin) {
 }
 
 func (f *factorScan) evaluate(row *rowReader) {
+	if f.scan.err != nil {
+		return
+	}
 	for _, term := range f.terms {
 		if !row.read(term).Bool() && row.fault == nil {
 			return
@@ -255,8 +258,23 @@ func (f *factorScan) evaluate(row *rowReader) {
 	case len(f.outputs) == 0:
 		f.record(0)
 	default:
-		f.record(f.parts.number(f.tuple))
+		f.record(f.partOf(f.tuple))
 	}
+}
+
+// partOf numbers a tuple of outputs, and charges for the text that a new one keeps.
+func (f *factorScan) partOf(tuple []expr.Value) int32 {
+	known, bytes := f.parts.index.len(), 0
+	part := f.parts.number(tuple)
+	for i, v := range tuple {
+		if f.outputs[i].Op == expr.OpCall {
+			bytes += len(v.Str())
+		}
+	}
+	if bytes > 0 && int(part) == known {
+		f.scan.charge(bytes)
+	}
+	return part
 }
 
 func (f *factorScan) record(part int32) {

@@ -29,8 +29,9 @@ type Binder struct {
 	Collation *Collation
 	// Enums are those that a cast may name. Any that Resolve yields is added.
 	Enums []*EnumType
-
-	folded int
+	// Folded counts about the bytes of the constants made, of which there is a limit.
+	// The Binders of one statement share it; with nil, this one keeps its own.
+	Folded *int
 }
 
 // Bind returns the expression of n. A quoted literal, a NULL or a parameter that
@@ -99,7 +100,7 @@ func (b *Binder) bindAll(nodes ...*pg.Node) ([]*Expr, error) {
 	exprs := make([]*Expr, len(nodes))
 	var problems problem.List
 	for i, n := range nodes {
-		if b.folded > maxFoldedBytes && len(problems) > 0 {
+		if *b.folded() > maxFoldedBytes && len(problems) > 0 {
 			break
 		}
 		var err error

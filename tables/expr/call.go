@@ -12,7 +12,7 @@ const (
 	// maxNodes bounds the work of one evaluation. BETWEEN and CASE x WHEN repeat
 	// their operand, so nesting them doubles the tree at each level.
 	maxNodes = 200_000
-	// maxFoldedBytes bounds the constants that one Binder makes, and with them its
+	// maxFoldedBytes bounds the constants of one statement, and with them its
 	// time. Arithmetic on a long numeric costs far more than copying its bytes.
 	maxFoldedBytes  = 64 << 20
 	numericByteCost = 64
@@ -171,13 +171,20 @@ func (b *Binder) fold(e *Expr) (*Expr, error) {
 	return b.constant(v, e)
 }
 
+func (b *Binder) folded() *int {
+	if b.Folded == nil {
+		b.Folded = new(int)
+	}
+	return b.Folded
+}
+
 // constant returns the constant v in the place of e.
 func (b *Binder) constant(v Value, e *Expr) (*Expr, error) {
 	cost := len(v.s)
 	if v.form == formBig {
 		cost *= numericByteCost
 	}
-	if b.folded += cost; b.folded > maxFoldedBytes {
+	if *b.folded() += cost; *b.Folded > maxFoldedBytes {
 		return nil, problem.New(problem.LimitExceeded, "the statement's constants are too large to compute")
 	}
 	return &Expr{Op: OpConst, Type: e.Type, Value: v, Position: e.Position, strength: e.strength}, nil

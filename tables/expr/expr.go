@@ -59,6 +59,8 @@ type Func func(e *Expr, env *Env) (Value, error)
 type Env struct {
 	Row    []Value
 	Params []Value
+	// Sets may hold, in a parameter's place, the elements of its array. It only saves time.
+	Sets []*Set
 	// Zone is the session's time zone; nil is UTC.
 	Zone *time.Location
 	// Now is the timestamp that now() gives.

@@ -195,21 +195,10 @@ func inList(t Type) Func {
 	}
 }
 
-// inSet searches constants, of which there is at least one, in logarithmic time.
+// inSet searches constants, of which there is at least one.
 func inSet(t Type, values []Value, deny bool) Func {
-	absent := NewBool(deny)
-	if slices.ContainsFunc(values, Value.IsNull) {
-		absent = Value{}
-	}
-	values = slices.DeleteFunc(values, Value.IsNull)
-	compare := t.Compare
-	slices.SortFunc(values, compare)
-	return strict1(func(_ *Expr, _ *Env, x Value) (Value, error) {
-		if _, found := slices.BinarySearchFunc(values, x, compare); found {
-			return NewBool(!deny), nil
-		}
-		return absent, nil
-	})
+	set := NewSet(t, values)
+	return strict1(func(_ *Expr, _ *Env, x Value) (Value, error) { return set.test(x, deny), nil })
 }
 
 // quantified builds x op ANY (array) and x op ALL (array).
@@ -238,10 +227,30 @@ func (b *Binder) quantified(name string, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if array := args[1].Value; args[1].Op == OpConst && array.n > 0 && (name == "= any" || name == "<> all") {
-		return b.predicate(name, inSet(t, array.Elements(), quantifier == "all"), reads, args)
+	search := overArray(holds, quantifier == "any")
+	switch array := args[1]; {
+	case name != "= any" && name != "<> all":
+	case array.Op == OpConst && array.Value.n > 0:
+		search = inSet(t, array.Value.Elements(), quantifier == "all")
+	case array.Op == OpParam:
+		search = inParam(search, quantifier == "all")
 	}
-	return b.predicate(name, overArray(holds, quantifier == "any"), reads, args)
+	return b.predicate(name, search, reads, args)
+}
+
+// inParam searches a parameter's Set, and leaves one that has none to otherwise.
+func inParam(otherwise Func, deny bool) Func {
+	return func(e *Expr, env *Env) (Value, error) {
+		array := e.Args[1]
+		if array.Op != OpParam || array.Index >= len(env.Sets) || env.Sets[array.Index] == nil {
+			return otherwise(e, env)
+		}
+		x, err := e.Args[0].Eval(env)
+		if err != nil || x.IsNull() {
+			return Value{}, err
+		}
+		return env.Sets[array.Index].test(x, deny), nil
+	}
 }
 
 // overArray stops at the first element for which holds gives the decisive result.

@@ -7,7 +7,7 @@ import (
 
 // The handler's own test guards this against allocating.
 func BenchmarkAnswered(b *testing.B) {
-	m := New(nil, nil)
+	m := NewAsks()
 	for b.Loop() {
 		m.Answered(30 * time.Microsecond)
 	}

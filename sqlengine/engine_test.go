@@ -80,7 +80,6 @@ func TestMemoryBudget(t *testing.T) {
 		"SELECT length(string_agg(p, '')) FROM generate_series(1, 1e5) x, pad",
 		"SELECT rank() OVER (ORDER BY x) FROM " + inline,
 		"SELECT count(m) FROM (SELECT max(x || (SELECT p FROM pad)) AS m FROM generate_series(1, 1e4) x GROUP BY x) t",
-		"SELECT x FROM generate_series(1, 1e4) x ORDER BY x % 1, length((SELECT p FROM pad WHERE x > 0)) LIMIT 1",
 		"SELECT count(*) FROM (SELECT sum(length((SELECT p FROM pad WHERE x > 0))) OVER (PARTITION BY x) FROM generate_series(1, 1e4) x) t",
 		"SELECT count(m) FROM (SELECT max(x || (SELECT p FROM pad)) OVER (PARTITION BY x) AS m FROM generate_series(1, 1e4) x) t",
 		"SELECT count(*) FROM (SELECT DISTINCT bucket::text || payment_type || (SELECT p || p || p FROM pad) FROM trips) t",

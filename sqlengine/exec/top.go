@@ -56,12 +56,12 @@ func (t *topRows) offer(row sql.Row) error {
 // cut keeps copies of the first n rows, in order, and lets the rest go.
 func (t *topRows) cut() error {
 	meter, rows := &t.planner.Meter, t.kept.rows
-	before := t.planner.working()
+	before := t.planner.transient()
 	sorted, order, err := t.planner.sortRows(rows, t.keys)
 	if err != nil {
 		return err
 	}
-	meter.Release(t.planner.working() - before + t.held)
+	meter.Release(t.planner.transient() - before + t.held)
 	t.kept, t.held = rowStore{}, 0
 	for _, i := range order[:min(t.n, len(order))] {
 		t.kept.slab.Expect(2 * t.n * len(rows[i]))

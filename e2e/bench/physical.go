@@ -158,7 +158,7 @@ func (l *lab) physicalBacklog(ctx context.Context) (writing, error) {
 	})
 	l.report.add(figure{
 		Name: fmt.Sprintf("Following those %d rows", w.rows), Measured: fmt.Sprintf("%.0f rows/s", float64(w.rows)/following.Seconds()),
-		Ratio: fmt.Sprintf("%.1fx the writers", speed), FirstBar: atLeast(speed, 3.5, "x"), Target: atLeast(speed, 7, "x"),
+		Ratio: fmt.Sprintf("%.1fx the writers", speed), Target: atLeast(speed, 7, "x"),
 	})
 	return w, l.pagesHeld(ctx)
 }

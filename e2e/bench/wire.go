@@ -60,7 +60,7 @@ func (l *lab) wireAsk(ctx context.Context, s *subject, conn *pgx.Conn, q *questi
 	}
 	l.report.add(figure{
 		Name: "  against SELECT 1", Measured: fmt.Sprintf("%s, PostgreSQL %s", show(times[0]), show(times[1])), Ratio: fmt.Sprintf("%.2fx", ratio(times[0], times[1])),
-		FirstBar: atMost(ratio(times[0], times[1]), 1, "x"), Times: map[string]time.Duration{"wire": times[0], "postgres": times[1]},
+		Target: atMost(ratio(times[0], times[1]), 1, "x"), Times: map[string]time.Duration{"wire": times[0], "postgres": times[1]},
 	})
 	return nil
 }

@@ -1,8 +1,12 @@
 package ingest_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"straum/e2e/pgtest"
 	"straum/ingest"
@@ -93,6 +97,37 @@ func TestUndoOfOneOfTwoPlans(t *testing.T) {
 		r.stop()
 		r.exec(r.script(undo))
 		r.wantSetup(before)
+	})
+}
+
+func TestPlanGivesUpBeforeAWriterIsADeadlockVictim(t *testing.T) {
+	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, `CREATE TABLE t (n int) PARTITION BY LIST (n);
+			CREATE TABLE first PARTITION OF t FOR VALUES IN (1);
+			CREATE TABLE second PARTITION OF t FOR VALUES IN (2);
+			CREATE TABLE third PARTITION OF t FOR VALUES IN (3)`, `CREATE VIEW v AS SELECT count(*) AS n FROM t`)
+		writer, passer, planner := pgtest.Connect(t, r.adminDSN), pgtest.Connect(t, r.adminDSN), pgtest.Connect(t, r.adminDSN)
+		run := func(conn *pgx.Conn, sql string) <-chan error {
+			ended := make(chan error, 1)
+			go func() {
+				_, err := conn.Exec(t.Context(), sql)
+				ended <- err
+			}()
+			return ended
+		}
+		if err := errors.Join(<-run(writer, `BEGIN; INSERT INTO third VALUES (3)`), <-run(passer, `BEGIN; INSERT INTO second VALUES (2)`)); err != nil {
+			t.Fatal(err)
+		}
+		// The plan takes first and waits for second; the writer queues for first; then the plan comes to third.
+		planned := run(planner, r.script(planDefaults))
+		time.Sleep(200 * time.Millisecond)
+		written := run(writer, `INSERT INTO first VALUES (1); COMMIT`)
+		time.Sleep(200 * time.Millisecond)
+		if err := errors.Join(<-run(passer, `COMMIT`), <-written); err != nil {
+			t.Errorf("the application failed, and the plan gave %v: %v", <-planned, err)
+		} else if err := <-planned; err != nil && !strings.Contains(err.Error(), "lock timeout") {
+			t.Errorf("the plan gave %v", err)
+		}
 	})
 }
 

@@ -123,6 +123,39 @@ func TestCommitThatIsStreamedButNotYetVisibleIsNotServed(t *testing.T) {
 	})
 }
 
+func TestPublicationChangeThatIsNotYetVisibleHoldsAnswersBack(t *testing.T) {
+	settings := map[string]string{"synchronous_standby_names": "absent", "synchronous_commit": "local"}
+	alone(t, settings, func(t *testing.T, s *localpg.Server) {
+		r := newRig(t, s, plain, byKind)
+		r.options.MaxLag = 1500 * time.Millisecond
+		r.start()
+		r.exec(`BEGIN; ALTER PUBLICATION straum DROP TABLE t; ROLLBACK`)
+		r.exec(write)
+		r.agree(1)
+
+		stalled, ended := pgtest.Connect(t, r.adminDSN), make(chan error)
+		go func() {
+			_, err := stalled.Exec(t.Context(), `SET synchronous_commit = on; ALTER PUBLICATION straum SET (publish = 'truncate')`)
+			ended <- err
+		}()
+		r.await("the stalled commit", func(tables.Status) bool {
+			return r.text(`SELECT count(*)::text FROM pg_stat_activity WHERE wait_event = 'SyncRep'`) == "1"
+		})
+		r.exec(write)
+		written := time.Now()
+		status := r.await("Lagging", func(s tables.Status) bool {
+			return strings.HasSuffix(s.WhyNot, " s behind PostgreSQL") || s.AsOf.After(written)
+		})
+		if status.AsOf.After(written) {
+			t.Errorf("as_of %s claims a commit that the stream left out", status.AsOf)
+		}
+		r.exec(`SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'`)
+		if err := <-ended; err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
 func TestAsOfClaimsTooMuchByNeitherClock(t *testing.T) {
 	onSharedServers(t, func(t *testing.T, s *localpg.Server) {
 		for _, skew := range []time.Duration{time.Hour, -time.Hour} {

@@ -19,7 +19,10 @@ var probeSQL string
 
 // Probe is one cheap statement that tells whether a Catalog may have changed, and
 // where the server stands.
-type Probe struct{ relations, parents, roots, schemas, enums, unpublished []uint32 }
+type Probe struct {
+	relations, parents, roots, schemas, enums, unpublished []uint32
+	publication                                            string
+}
 
 // Reading is what a Probe saw.
 type Reading struct {
@@ -33,6 +36,10 @@ type Reading struct {
 	Fingerprint []uint32
 	// Occupied are the unpublished leaves that have been written to.
 	Occupied []uint32
+	// Unsettled holds if the publication is being changed. The stream obeys such a
+	// change once its commit is written, which under a slow synchronous standby is
+	// long before any snapshot shows it.
+	Unsettled bool
 	// Cost is how long the server worked.
 	Cost time.Duration
 }
@@ -44,7 +51,7 @@ type Querier interface {
 
 // Probe returns the Probe of c.
 func (c *Catalog) Probe() *Probe {
-	p := &Probe{unpublished: c.Unpublished()}
+	p := &Probe{unpublished: c.Unpublished(), publication: c.Publication.Name}
 	for _, t := range c.Tables {
 		p.roots, p.schemas = append(p.roots, t.OID), append(p.schemas, t.namespace)
 		p.parents = append(append(p.parents, t.OID), t.branches...)
@@ -65,8 +72,8 @@ func (c *Catalog) Probe() *Probe {
 func (p *Probe) Read(ctx context.Context, q Querier) (r Reading, err error) {
 	var snapshot string
 	var ended time.Time
-	err = q.QueryRow(ctx, probeSQL, p.relations, p.parents, p.roots, p.schemas, p.enums, p.unpublished).
-		Scan(&r.Time, &snapshot, (*uint64)(&r.Insert), (*uint64)(&r.Flush), &r.Fingerprint, &r.Occupied, &ended)
+	err = q.QueryRow(ctx, probeSQL, p.relations, p.parents, p.roots, p.schemas, p.enums, p.unpublished, p.publication).
+		Scan(&r.Time, &snapshot, (*uint64)(&r.Insert), (*uint64)(&r.Flush), &r.Fingerprint, &r.Occupied, &r.Unsettled, &ended)
 	if err != nil {
 		return r, fmt.Errorf("checking the catalog: %w", err)
 	}

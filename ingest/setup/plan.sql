@@ -14,9 +14,9 @@ DECLARE
     earlier text;
     hazard  text;
     t       record;
+    deadline timestamptz;
 BEGIN
-    -- REPLICA IDENTITY needs a brief exclusive lock, and writers queue behind one
-    -- that is being waited for. If this times out, run it again.
+    -- If a lock times out, run it again.
     SET LOCAL lock_timeout = '2s';
     SET LOCAL search_path = pg_catalog;
 {{template "role"}}
@@ -29,6 +29,15 @@ BEGIN
         changes := changes || jsonb_build_object('created', true);
     END IF;
 
+    -- This lock stops no writer, and waiting for it makes autovacuum give way.
+    FOR t IN
+        SELECT DISTINCT c.oid, c.relreplident
+        {{- template "leaves"}}
+    LOOP
+        CONTINUE WHEN t.relreplident = 'f';
+        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', t.oid::regclass);
+    END LOOP;
+
     -- Partitions are published by name. Publishing their parent would make UPDATE
     -- fail on any later partition that has no replica identity yet.
     FOR t IN
@@ -37,6 +46,8 @@ BEGIN
         {{- template "leaves"}}
     LOOP
         IF t.relreplident <> 'f' THEN
+            -- Writers queue behind the exclusive locks, so they all share one short deadline.
+            {{- template "hurry"}}
             EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', t.name);
             changes := changes || jsonb_strip_nulls(
                 jsonb_build_object('table', t.name, 'oid', t.oid, 'identity', t.relreplident, 'index', t.identity_index));

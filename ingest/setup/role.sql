@@ -32,6 +32,13 @@
         ORDER BY c.oid
 {{- end}}
 
+{{/* Every exclusive lock shares one deadline, short of deadlock_timeout. So writers queue only briefly, and
+in a deadlock it is this script that gives up. */}}
+{{define "hurry"}}
+            deadline := coalesce(deadline, clock_timestamp() + 0.8 * least(current_setting('deadlock_timeout')::interval, '2s'));
+            PERFORM set_config('lock_timeout', greatest(1000 * extract(epoch FROM deadline - clock_timestamp()), 1)::int::text, true);
+{{- end}}
+
 {{define "grant"}}
         IF NOT has_schema_privilege(reader, t.relnamespace, 'USAGE') THEN
             EXECUTE format('GRANT USAGE ON SCHEMA %s TO %I', t.relnamespace::regnamespace, reader);

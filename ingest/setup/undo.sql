@@ -12,6 +12,7 @@ DECLARE
     target  regclass;
     holders oid[];
     heir    record;
+    deadline timestamptz;
 BEGIN
     SET LOCAL lock_timeout = '2s';
     SET LOCAL search_path = pg_catalog;
@@ -23,6 +24,11 @@ BEGIN
             to_regclass(noted ->> 'table')::oid))
         FROM (SELECT substr(line, 9)::jsonb AS noted FROM unnest(lines) AS line WHERE line LIKE 'straum: {%') AS made
         ORDER BY noted ? 'grant'); -- A REVOKE before a table's lock can deadlock with autovacuum.
+
+    -- This lock stops no writer, and waiting for it makes autovacuum give way.
+    FOR target IN SELECT c.oid FROM unnest(changes) AS noted JOIN pg_class c ON c.oid = (noted ->> 'oid')::oid WHERE noted ? 'identity' LOOP
+        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', target);
+    END LOOP;
 
     -- The tables leave the publication first: UPDATE fails on a published table
     -- that has no replica identity.
@@ -65,6 +71,7 @@ BEGIN
         ELSIF holders <> '{}' THEN
             RAISE NOTICE '% keeps REPLICA IDENTITY FULL: another publication holds it', target;
         ELSIF (SELECT relreplident FROM pg_class WHERE oid = target) = 'f' THEN
+            {{- template "hurry"}}
             EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY %s', target, coalesce(
                 (SELECT format('USING INDEX %I', relname) FROM pg_class WHERE oid = to_regclass(change ->> 'index')),
                 CASE change ->> 'identity' WHEN 'n' THEN 'NOTHING' ELSE 'DEFAULT' END));

@@ -17,7 +17,7 @@ import (
 	"straum/tables/spec"
 )
 
-// ErrBusy says that a lock was in the way. The call can be made again.
+// ErrBusy says that a lock, or DDL that has not ended, was in the way. The call can be made again.
 var ErrBusy = errors.New("another session holds a lock that the catalog check needs")
 
 // patience is how long one call may take before the server counts as lost.

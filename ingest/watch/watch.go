@@ -52,6 +52,9 @@ func (w *Watch) Check(ctx context.Context) (r catalog.Reading, err error) {
 			if r, err = w.probe.Read(ctx, w.server.conn); err != nil {
 				return err
 			}
+			if r.Unsettled {
+				return ErrBusy
+			}
 			reported := w.server.conn.PgConn().ParameterStatus
 			settings := [...]string{reported("TimeZone"), reported("DateStyle")}
 			if len(r.Occupied) == 0 && slices.Equal(r.Fingerprint, w.fingerprint) && settings == w.settings && !w.Newcomers.due(r.Snapshot) {

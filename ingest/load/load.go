@@ -124,7 +124,7 @@ func (l *Load) copyChunk(stream *wire.Conn, chunk span, sink Sink) error {
 		var rows int64
 		err := stream.Query(s.statement(chunk))
 		if err == nil {
-			rows, err = receive(stream.Reader, s.table, s.decoders, sink)
+			rows, err = receive(stream.Reader, s.table, s.decoder, sink)
 		}
 		if err != nil {
 			return fmt.Errorf("loading %s: %w", s.leaf.Name, err)

@@ -18,9 +18,9 @@ type Horizon func(table int) (column int, from expr.Value)
 
 // source is one leaf to copy.
 type source struct {
-	table    int
-	leaf     *catalog.Relation
-	decoders []pgvalue.Decoder
+	table   int
+	leaf    *catalog.Relation
+	decoder pgvalue.RowDecoder
 	// columns and condition are SQL.
 	columns, condition string
 	// span is its place among the pages of all sources.
@@ -31,15 +31,14 @@ func sourcesOf(c *catalog.Catalog, horizon Horizon) []source {
 	var sources []source
 	for i, t := range c.Tables {
 		s := source{table: i, condition: "true"}
-		names := make([]string, len(t.Read))
+		names, kinds := make([]string, len(t.Read)), make([]expr.Kind, len(t.Read))
 		for j, column := range t.Read {
-			names[j] = pgx.Identifier{column.Name}.Sanitize()
+			names[j], kinds[j] = pgx.Identifier{column.Name}.Sanitize(), column.Type.Kind
 			if column.Opaque { // It may have no binary form.
 				names[j] = "nullif(" + names[j] + " IS NOT NULL, false)"
 			}
-			s.decoders = append(s.decoders, pgvalue.For(column.Type.Kind))
 		}
-		s.columns = strings.Join(names, ", ")
+		s.columns, s.decoder = strings.Join(names, ", "), pgvalue.ForRows(kinds)
 		if column, from := horizon(i); !from.IsNull() {
 			// IS TRUE keeps the planner from walking an index once for each range.
 			s.condition = fmt.Sprintf("(%s >= '%s') IS TRUE", names[column], t.Read[column].Type.AppendText(nil, from, time.UTC))

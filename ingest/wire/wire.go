@@ -57,6 +57,12 @@ func NewReader(source io.Reader) *Reader {
 // Buffered reports whether bytes of a further message have been received.
 func (r *Reader) Buffered() bool { return len(r.unread) > 0 }
 
+// HasMessage reports whether the whole of a further message has been received. If so,
+// Next leaves the bodies of the earlier ones as they are.
+func (r *Reader) HasMessage() bool {
+	return len(r.unread) >= headerSize && len(r.unread) > int(binary.BigEndian.Uint32(r.unread[1:]))
+}
+
 // Next returns a message, whose body is valid until the next call. An
 // ErrorResponse is returned as a *pgconn.PgError.
 func (r *Reader) Next() (kind byte, body []byte, err error) {

@@ -45,25 +45,36 @@ func newCoder(axis *expr.Expr, fact *spec.Table, d *dict.Dictionary) coder {
 	return c
 }
 
-// known returns the code for a row, if that takes only a look in an array.
-func (c *coder) known(row []expr.Value) (code int64, ok bool) {
+// codes fills dst with the code of the axis for each row, which is dict.Failed if it fails.
+func (c *coder) codes(dst []int64, axis *expr.Expr, f *folding) {
+	c.forgetIfSwept()
 	if !c.integers {
-		return 0, false
+		for row := range dst {
+			dst[row] = c.code(axis, f, row)
+		}
+		return
 	}
-	v := &row[c.column]
-	if n := uint64(v.Int()); n < uint64(len(c.byInteger)) && !v.IsNull() {
-		code = int64(c.byInteger[n])
+	column, known := f.rows.Column(c.column), c.byInteger
+	for row := range dst {
+		v := column.At(row)
+		if n := uint64(v.Int()); n < uint64(len(known)) && known[n] > 0 && !v.IsNull() {
+			dst[row] = int64(known[n] - 1)
+		} else {
+			dst[row] = c.code(axis, f, row)
+			known = c.byInteger
+		}
 	}
-	return code - 1, code > 0
 }
 
-// code returns the code of the axis for a row, which is dict.Failed if it fails.
-func (c *coder) code(axis *expr.Expr, row *rowReader) int64 {
-	remembered := c.placeOf(row.env.Row)
+func (c *coder) code(axis *expr.Expr, f *folding, row int) int64 {
+	if axis.Op == expr.OpColumn && !c.integers {
+		return c.dictionary.Code(*f.rows.Column(c.column).At(row))
+	}
+	remembered := c.placeOf(f.rows.Row(row))
 	if remembered != nil && *remembered > 0 {
 		return int64(*remembered - 1)
 	}
-	v, ok := row.try(axis)
+	v, ok := f.eval(axis, row, &f.faults)
 	if !ok {
 		return dict.Failed
 	}

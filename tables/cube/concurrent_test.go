@@ -18,8 +18,7 @@ func TestAScanIsUndisturbedByTheWriterAndByScansThatWereEnded(t *testing.T) {
 	for round, size := range []int{3000, 20, 9000, 1, 6000, 300, 7000, 10} {
 		w.change(size, []float64{0.1, 0.9}[round/4])
 		v, a := w.apply(), w.randomAsk()
-		q := w.query(a.where, a.keys, "n", "buyers", "revenue", "cheapest", "p90")
-		want := slices.Sorted(slices.Values(w.text(q, w.answer(a))))
+		q, want := w.everyMeasure(a)
 		readers.Go(func() {
 			if err := scanAfterEndedScans(v, q, a.scope, func(got Groups) bool {
 				return slices.Equal(slices.Sorted(slices.Values(w.text(q, got))), want)

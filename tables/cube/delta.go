@@ -13,6 +13,8 @@ const (
 	leastBatchCells = 4 << 10
 	// largeDelta is the number of rows past which a Delta is applied on every core.
 	largeDelta = 16 << 10
+	// waitingText is how much text a table's rows may have while they wait to be folded.
+	waitingText = 16 << 10
 )
 
 // Delta gathers row changes until Store.Apply. Its memory follows the cells
@@ -22,13 +24,11 @@ type Delta struct {
 	views  []*viewDelta
 	dims   []*dimDelta
 	tables []tableDelta
-	// changes counts the calls since the last Apply.
+	// changes counts the rows and truncations since the last Apply.
 	changes    int
 	batchCells int
-	// applies is the Store's count at the last row.
-	applies int
 
-	env     expr.Env
+	folding folding
 	reducer cells.Reducer
 }
 
@@ -39,6 +39,10 @@ type tableDelta struct {
 	// rows is the change in the table's row count, since it was truncated if it was.
 	rows      int
 	truncated bool
+
+	// Single rows wait here until they make a block. Their text lies in text.
+	inserted, deleted expr.Block
+	text              []byte
 }
 
 // NewDelta returns an empty Delta.
@@ -47,6 +51,10 @@ func (s *Store) NewDelta() *Delta {
 		store:      s,
 		tables:     make([]tableDelta, len(s.model.Tables)),
 		batchCells: max(leastBatchCells, min(batchCells, deltaCells/max(1, len(s.views)))),
+	}
+	for i, table := range s.model.Tables {
+		t := &d.tables[i]
+		t.inserted.Width, t.deleted.Width, t.text = len(table.Columns), len(table.Columns), make([]byte, 0, waitingText)
 	}
 	for _, w := range s.views {
 		view, fact := newViewDelta(w), &d.tables[w.def.Fact]
@@ -59,38 +67,64 @@ func (s *Store) NewDelta() *Delta {
 	return d
 }
 
+// InsertBlock adds some rows of a table, at least one and at most expr.BlockRows. They and
+// their text may be reused afterwards.
+func (d *Delta) InsertBlock(table int, rows *expr.Block) {
+	d.changes += rows.Len
+	d.fold(&d.tables[table], rows, +1)
+}
+
 // Insert adds a row of a table. The row and its text may be reused afterwards.
-func (d *Delta) Insert(table int, row []expr.Value) { d.fold(table, row, +1) }
+func (d *Delta) Insert(table int, row []expr.Value) {
+	d.hold(&d.tables[table], &d.tables[table].inserted, row)
+}
 
 // Delete removes a row of a table, given as it was inserted.
-func (d *Delta) Delete(table int, row []expr.Value) { d.fold(table, row, -1) }
+func (d *Delta) Delete(table int, row []expr.Value) {
+	d.hold(&d.tables[table], &d.tables[table].deleted, row)
+}
 
-func (d *Delta) fold(table int, row []expr.Value, sign int64) {
-	t := &d.tables[table]
-	if d.applies != d.store.applies {
-		d.forgetSwept()
-	}
-	t.rows += int(sign)
+func (d *Delta) hold(t *tableDelta, waiting *expr.Block, row []expr.Value) {
 	d.changes++
-	d.env.Row = row
-	for _, view := range t.views {
-		if view.fold(&d.env, sign); view.full(d.batchCells) {
-			view.flush(&d.reducer)
-		}
-	}
-	for _, dim := range t.dims {
-		if dim.fold(&d.env, sign); dim.full(d.batchCells) {
-			dim.flush(&d.reducer)
-		}
+	held := waiting.Add()
+	copy(held, row)
+	if waiting.Len == expr.BlockRows || !expr.MoveText(held, &t.text) {
+		d.foldWaiting(t)
 	}
 }
 
-// forgetSwept readies the first row after an Apply, which may have swept dictionaries.
-func (d *Delta) forgetSwept() {
-	d.applies = d.store.applies
-	for _, view := range d.views {
-		for i := range view.coders {
-			view.coders[i].forgetIfSwept()
+// foldWaiting may take the rows in any order, since cells add up.
+func (d *Delta) foldWaiting(t *tableDelta) {
+	if t.deleted.Len > 0 {
+		d.fold(t, &t.deleted, -1)
+	}
+	if t.inserted.Len > 0 {
+		d.fold(t, &t.inserted, +1)
+	}
+	t.dropWaiting()
+}
+
+func (t *tableDelta) dropWaiting() {
+	t.inserted.Reset()
+	t.deleted.Reset()
+	t.text = t.text[:0]
+}
+
+func (d *Delta) fold(t *tableDelta, rows *expr.Block, sign int64) {
+	t.rows += int(sign) * rows.Len
+	for _, view := range t.views {
+		if view.fold(&d.folding, rows, sign); view.full(d.batchCells) {
+			view.flush(&d.reducer)
+		}
+	}
+	env := &d.folding.env
+	for _, dim := range t.dims {
+		for i := range rows.Len {
+			env.Row = rows.Row(i)
+			dim.fold(env, sign)
+		}
+		if dim.full(d.batchCells) {
+			dim.flush(&d.reducer)
 		}
 	}
 }
@@ -99,6 +133,7 @@ func (d *Delta) forgetSwept() {
 func (d *Delta) Truncate(table int) {
 	t := &d.tables[table]
 	t.rows, t.truncated = 0, true
+	t.dropWaiting()
 	d.changes++
 	for _, view := range t.views {
 		view.truncate()
@@ -116,5 +151,5 @@ func (d *Delta) reset() {
 	for i := range d.tables {
 		d.tables[i].rows, d.tables[i].truncated = 0, false
 	}
-	d.changes, d.env.Row = 0, nil
+	d.changes = 0
 }

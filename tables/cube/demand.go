@@ -72,9 +72,46 @@ func (s *shape) weigh(cells int) int {
 	}
 }
 
+// periods are the narrowest and the widest that a scan could be read in, as places in its
+// timeline's levels.
+type periods struct{ narrowest, widest int }
+
+// periodsOf returns the periods of a scan of the buckets [from, to), which has run.
+func (s *scan) periodsOf(from, to int64) periods {
+	v := s.view
+	levels := v.timeline.levels
+	p := periods{len(levels) - 1, len(levels) - 1}
+	cutAt := func(edge int64) {
+		for v.least < edge && edge <= v.greatest && edge%levels[p.narrowest] != 0 {
+			p.narrowest--
+		}
+	}
+	cutAt(from)
+	cutAt(to)
+	longest := to - from
+	if len(s.steps.all) > 0 {
+		longest = 0
+	}
+	for _, step := range s.steps.all {
+		cutAt(step.to)
+		longest = max(longest, step.to-step.from)
+	}
+	for p.widest > p.narrowest && levels[p.widest] > longest {
+		p.widest--
+	}
+	return p
+}
+
+// wishName tells one wish from another.
+type wishName struct {
+	shape string
+	periods
+}
+
 // wish is a shape that no table serves well, and what that has cost.
 type wish struct {
 	shape
+	periods
 	// taken holds while the wish is the writer's. Until then, the rest is the demand's.
 	taken        atomic.Bool
 	waste, scans int
@@ -98,36 +135,36 @@ type demand struct {
 	wake func()
 
 	mu     sync.Mutex
-	wishes map[string]*wish
+	wishes map[wishName]*wish
 	ripe   []*wish
 }
 
-// note records that a scan with the given shape and pins read some of a view's
-// cells, to fill so many slots.
-func (d *demand) note(s *shape, pins []pinned, read, slots, cells int) {
-	wasted := s.weigh(read - wasteRatio*slots)
+// note records what a scan of the buckets [from, to) has wasted.
+func (d *demand) note(s *scan, from, to int64) {
+	wasted := s.plan.weigh(s.read - s.view.recent.stack.Len() - wasteRatio*s.totals.slots)
 	if wasted < wastefulCells {
 		return
 	}
+	name := wishName{s.plan.shape.name, s.periodsOf(from, to)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w := d.wishes[s.name]
+	w := d.wishes[name]
 	if w == nil {
 		if d.wishes == nil || len(d.wishes) == mostWishes {
-			d.wishes = map[string]*wish{}
+			d.wishes = map[wishName]*wish{}
 		}
-		w = &wish{shape: *s, patience: 1}
-		d.wishes[s.name] = w
+		w = &wish{shape: s.plan.shape, periods: name.periods, patience: 1}
+		d.wishes[name] = w
 	}
 	if w.taken.Load() {
 		return
 	}
 	w.waste, w.scans = w.waste+wasted, w.scans+1
-	if w.scans < ripeScans || w.waste < w.patience*cells/ripeShare || len(d.ripe) == mostWishes {
+	if w.scans < ripeScans || w.waste < w.patience*s.view.cells/ripeShare || len(d.ripe) == mostWishes {
 		return
 	}
 	w.example = nil
-	for _, pin := range pins {
+	for _, pin := range s.pins {
 		w.example = append(w.example, pinned{pin.axis, []int64{pin.codes[0]}})
 	}
 	w.taken.Store(true)
@@ -135,13 +172,16 @@ func (d *demand) note(s *shape, pins []pinned, read, slots, cells int) {
 	d.wake()
 }
 
-// take returns the wishes that have ripened since the last call.
-func (d *demand) take() []*wish {
+// take returns the wish that has been ripe for longest, or nil.
+func (d *demand) take() *wish {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	ripe := d.ripe
-	d.ripe = nil
-	return ripe
+	if len(d.ripe) == 0 {
+		return nil
+	}
+	first := d.ripe[0]
+	d.ripe = d.ripe[1:]
+	return first
 }
 
 // forget starts afresh, once the tables have been made anew.

@@ -67,12 +67,12 @@ func (d *dimDelta) fold(env *expr.Env, sign int64) {
 	} else if key.IsNull() {
 		return
 	}
-	d.count(d.batch.Len(), sign)
 	d.put(0, key)
 	for i, column := range w.def.Columns {
 		d.put(1+i, env.Row[column])
 	}
 	d.put(w.width-1, fault)
+	d.count([]int32{int32(d.batch.Len() - 1)}, sign)
 }
 
 func (d *dimDelta) put(place int, v expr.Value) {
@@ -112,13 +112,13 @@ func (w *dimWriter) apply(c *change, r *cells.Reducer) error {
 // rewrite replaces a page by its sum with a run's cells.
 func (w *dimWriter) rewrite(number int, run *cells.Run, r *cells.Reducer) error {
 	w.pages = append(w.pages, make([]*dimPage, max(0, number+1-len(w.pages)))...)
-	old, keys, counts := w.pages[number], w.batch.Keys, w.batch.Lane(measure.Rows)
+	old, keys := w.pages[number], w.batch.Keys
 	for key, row := range old.all(number, w.width) {
-		counts.Add(w.batch.Len(), int64(row[0]))
 		keys[0] = append(keys[0], key)
 		for i := 1; i < w.width; i++ {
 			keys[i] = append(keys[i], int64(row[i]))
 		}
+		w.batch.Amounts(measure.Rows)[len(keys[0])-1] = int64(row[0])
 	}
 	first := int64(number) << dimPageBits
 	for span := range run.Between([]int64{first}, []int64{first + dimPageKeys - 1}) {

@@ -1,16 +1,22 @@
 package cube
 
 import (
+	"math"
+	"math/bits"
+
 	"straum/tables/cube/cells"
 	"straum/tables/cube/dict"
 )
 
-// sampleCells is how many cells an estimate reads, if whole periods allow.
-const sampleCells = 32 << 10
+const (
+	// sampleCells is how many cells an estimate reads, if whole periods allow.
+	sampleCells = 32 << 10
+	// smallSample is how many times smaller than its table a sample must be to be worth rolling up.
+	smallSample = 8
+)
 
-// estimate returns about how many cells a table has in layout l, from how some
-// whole periods in the middle of its largest run shrink.
-func (w *workshop) estimate(src *table, l *layout) int {
+// sample returns the buckets of some whole periods of l in the middle of a table's largest run.
+func sample(src *table, l *layout) (from, to int64) {
 	run := &src.stack[0]
 	periodAt := func(cell int) int64 {
 		for _, segment := range run.Segments {
@@ -22,43 +28,83 @@ func (w *workshop) estimate(src *table, l *layout) int {
 		return floorDiv(beyondEveryBucket, l.buckets)
 	}
 	first := max(0, run.Len-sampleCells) / 2
-	from := periodAt(first) * l.buckets
-	to := (periodAt(first+sampleCells) + 1) * l.buckets
-	to += src.chunkStart(1) - src.buckets
+	return periodAt(first) * l.buckets, (periodAt(first+sampleCells)+1)*l.buckets + src.chunkStart(1) - src.buckets
+}
 
-	// Past this many, no rollup pays, whatever else the sample holds.
-	hopeless := run.Len / leastShrink
-	var distinct hashIndex
-	read := 0
+// estimate returns about how many cells a table has in layout l, from how a sample shrinks.
+func (w *workshop) estimate(src *table, l *layout) int {
+	run, read := &src.stack[0], 0
+	from, to := sample(src, l)
+	w.keys.reset(run.Len)
 	for span := range src.chunks(run, from, to) {
 		w.places = src.within(span.Segment, cells.Places(w.places[:0], span.From, span.To), from, to)
-		w.number(&distinct, src, l, span.Segment)
-		if read += len(w.places); distinct.len() > hopeless {
+		w.countKeys(src, l, span.Segment)
+		// Past this many, no rollup pays, whatever else the sample holds.
+		if read += len(w.places); w.keys.distinct() > run.Len/leastShrink {
 			return src.stack.Len()
 		}
 	}
-	return max(1, int(int64(src.stack.Len())*int64(distinct.len())/int64(max(read, 1))))
+	return max(1, int(int64(src.stack.Len())*int64(w.keys.distinct())/int64(max(read, 1))))
 }
 
-// countPinned returns how many cells that meet some pins a table has in layout l.
+// estimateLists returns about how many bytes the lists of a table take in layout l, or 0 if
+// finding out is not much less work than making them.
+func (w *workshop) estimateLists(src *table, l *layout) int {
+	from, to := sample(src, l)
+	read := 0
+	for span := range src.chunks(&src.stack[0], from, to) {
+		read += span.To - span.From
+	}
+	if read == 0 || read*smallSample > src.stack.Len() {
+		return 0
+	}
+	return cells.Stack{w.projectRange(src, l, from, to)}.ListBytes() * (src.stack.Len() / read)
+}
+
+// countPinned returns about how many cells that meet some pins a table has in layout l.
 func (w *workshop) countPinned(src *table, l *layout, pins []pinned) int {
-	var distinct hashIndex
+	w.keys.reset(src.stack.Len())
 	src.search(src.searchable(nil, pins), beforeEveryBucket, beyondEveryBucket, func(span cells.Span) {
 		w.places = src.narrow(w.places, span, pins)
-		w.number(&distinct, src, l, span.Segment)
+		w.countKeys(src, l, span.Segment)
 	})
-	return distinct.len()
+	return w.keys.distinct()
 }
 
-// number adds to an index the keys, in layout l, of a segment's cells at w.places.
-func (w *workshop) number(distinct *hashIndex, src *table, l *layout, segment *cells.Segment) {
+// countKeys counts the keys, in layout l, of a segment's cells at w.places.
+func (w *workshop) countKeys(src *table, l *layout, segment *cells.Segment) {
 	w.batch.Reset(l.keyWidth())
 	l.appendKeys(w.batch.Keys, &src.layout, segment, w.places)
-	for i := range w.places {
-		var hash uint64
-		for _, column := range w.batch.Keys {
-			hash = dict.Mix(hash + uint64(column[i]))
-		}
-		distinct.number(hash)
+	w.keys.add(w.batch.Keys)
+	w.batch.Reset(l.keyWidth())
+}
+
+// keyCounter estimates how many keys are distinct, from how many bits their hashes set.
+type keyCounter struct {
+	bitmap []uint64
+	set    int
+	hashes []uint64
+}
+
+// reset readies c for at most so many keys, which then leave over a tenth of its bits clear.
+func (c *keyCounter) reset(most int) {
+	const leastWords = 1 << 10
+	c.bitmap, c.set = append(c.bitmap[:0], make([]uint64, max(leastWords, 1<<bits.Len(uint(most/128))))...), 0
+}
+
+func (c *keyCounter) add(keys [][]int64) {
+	c.hashes = cells.Hashes(c.hashes, keys, 0)
+	bitmap, mask, set := c.bitmap, uint64(len(c.bitmap)-1), c.set
+	for _, hash := range c.hashes {
+		hash = dict.Mix(hash)
+		word := &bitmap[hash>>6&mask]
+		set += int(^*word >> (hash & 63) & 1)
+		*word |= 1 << (hash & 63)
 	}
+	c.set = set
+}
+
+func (c *keyCounter) distinct() int {
+	size := float64(64 * len(c.bitmap))
+	return int(math.Round(-size * math.Log1p(-float64(c.set)/size)))
 }

@@ -1,10 +1,10 @@
 package cube
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"straum/tables/cube/cells"
 	"straum/tables/cube/measure"
 	"straum/tables/expr"
 	"straum/tables/expr/calendar"
@@ -18,26 +18,20 @@ type viewDelta struct {
 	view   *viewWriter
 	clock  clock
 	coders []coder
-	// key is that of the row being folded.
-	key    []int64
-	faults *cells.BatchList
 	inputs []inputFolder
 }
 
 type inputFolder struct {
 	measure.Folder
 	input int
-	// column is the input, if that is a column with no FILTER, and else -1.
-	column int
-	// guarded holds if the input is read only behind a FILTER on a dim. Whether a
-	// row's failure counts is then not known until a scan, so it has its own faults.
-	guarded bool
+	// ownFaults is nil unless the input is read only behind a FILTER on a dim. Whether a
+	// row's failure counts is then not known until a scan.
+	ownFaults *rowFaults
 }
 
 func newViewDelta(w *viewWriter) *viewDelta {
-	d := &viewDelta{view: w, clock: clock{line: &w.timeline, kind: w.timeKind}, key: make([]int64, w.natural.keyWidth())}
-	d.init(len(d.key), &w.usage)
-	d.faults = d.batch.List(measure.Faults)
+	d := &viewDelta{view: w, clock: clock{line: &w.timeline, kind: w.timeKind}}
+	d.init(w.natural.keyWidth(), &w.usage)
 	for i, axis := range w.def.Axes {
 		d.coders = append(d.coders, newCoder(axis, w.fact, w.axes[i]))
 	}
@@ -46,64 +40,96 @@ func newViewDelta(w *viewWriter) *viewDelta {
 		if w.needs[i] == 0 && input.Filter == nil && input.Value.Op == expr.OpConst && !input.Value.Value.IsNull() {
 			continue
 		}
-		folder := inputFolder{Folder: measure.NewFolder(&d.batch, i, input.Value.Type, w.needs[i], w.inputs[i]), input: i, column: -1}
-		folder.guarded = !slices.ContainsFunc(w.def.Aggregates, func(a spec.Aggregate) bool { return a.Input == i && a.JoinedFilter == nil })
-		if input.Filter == nil && input.Value.Op == expr.OpColumn {
-			folder.column = input.Value.Index
+		folder := inputFolder{Folder: measure.NewFolder(&d.batch, i, input.Value.Type, w.needs[i], w.inputs[i]), input: i}
+		if !slices.ContainsFunc(w.def.Aggregates, func(a spec.Aggregate) bool { return a.Input == i && a.JoinedFilter == nil }) {
+			folder.ownFaults = new(rowFaults)
 		}
 		d.inputs = append(d.inputs, folder)
 	}
 	return d
 }
 
-// fold adds env's row, times sign. A row that makes an expression fail is kept,
+// fold adds some rows, times sign. A row that makes an expression fail is kept,
 // with no value in that place and the first error among its cell's faults.
-func (d *viewDelta) fold(env *expr.Env, sign int64) {
-	w, def, values, key := d.view, d.view.def, env.Row, d.key
-	if def.Time != nil {
-		if key[0] = d.clock.bucketOf(values[def.Time.Column]); key[0] < w.horizon.Load() {
+func (d *viewDelta) fold(f *folding, rows *expr.Block, sign int64) {
+	w, def := d.view, d.view.def
+	if horizon := w.horizon.Load(); def.Where != nil || horizon != beforeEveryBucket {
+		defer f.kept.Reset()
+		if rows = d.keep(f, rows, horizon); rows.Len == 0 {
 			return
 		}
 	}
-	row := rowReader{env: env}
-	if def.Where != nil && !row.read(def.Where).Bool() && row.fault == nil {
+	f.start(rows, len(d.batch.Keys))
+	d.findBuckets(f)
+	for i := range d.coders {
+		d.coders[i].codes(f.keys[1+i], def.Axes[i], f)
+	}
+	cells := f.cells[:rows.Len]
+	d.batch.Cells(f.keys, cells)
+	d.count(cells, sign)
+	for i := range d.inputs {
+		d.foldInput(&d.inputs[i], f, sign)
+	}
+	f.faults.take(func(row int, err error) {
+		f.env.Row = rows.Row(row)
+		fault := faultValue(err)
+		if !d.pastLastTimestamp(f, row) {
+			fault = withFailedParts(fault, def, &f.env)
+		}
+		d.batch.List(measure.Faults).Add(int(cells[row]), w.faults.Code(fault), sign)
+	})
+}
+
+// keep returns the rows that lie past the horizon and meet the view's WHERE, or make it fail.
+func (d *viewDelta) keep(f *folding, rows *expr.Block, horizon int64) *expr.Block {
+	def := d.view.def
+	f.kept.Width = rows.Width
+	for i := range rows.Len {
+		f.env.Row = rows.Row(i)
+		if horizon != beforeEveryBucket && d.clock.bucketOf(f.env.Row[def.Time.Column]) < horizon {
+			continue
+		}
+		if def.Where != nil {
+			if met, err := def.Where.Eval(&f.env); err != nil {
+				f.faults.note(f.kept.Len, err)
+			} else if !met.Bool() {
+				continue
+			}
+		}
+		copy(f.kept.Add(), f.env.Row)
+	}
+	return &f.kept
+}
+
+func (d *viewDelta) findBuckets(f *folding) {
+	buckets := f.keys[0]
+	if d.view.def.Time == nil {
+		clear(buckets)
 		return
 	}
-	for i := range d.coders {
-		code, known := d.coders[i].known(values)
-		if !known {
-			code = d.coders[i].code(def.Axes[i], &row)
+	times := f.rows.Column(d.view.def.Time.Column)
+	for row := range buckets {
+		if buckets[row] = d.clock.bucket; d.clock.shows(times.At(row)) {
+			continue
 		}
-		key[1+i] = code
-	}
-	cell := d.batch.Cell(key)
-	for i := range d.inputs {
-		if folder := &d.inputs[i]; folder.column >= 0 {
-			folder.Fold(cell, values[folder.column], sign)
-		} else {
-			d.foldComputed(folder, &row, cell, sign)
+		if buckets[row] = d.clock.move(*times.At(row)); d.pastLastTimestamp(f, row) {
+			f.faults.of[row], f.faults.any = calendar.ErrTimestampRange, true
 		}
-	}
-	d.count(cell, sign)
-	if key[0] == plusInfinity && values[def.Time.Column].Int() != expr.PositiveInfinity {
-		d.faults.Add(cell, w.faults.Code(faultValue(calendar.ErrTimestampRange)), sign)
-	} else if row.fault != nil {
-		d.faults.Add(cell, w.faults.Code(withFailedParts(faultValue(row.fault), def, env)), sign)
 	}
 }
 
-func (d *viewDelta) foldComputed(folder *inputFolder, row *rowReader, cell int, sign int64) {
-	input := &d.view.def.Inputs[folder.input]
-	if folder.guarded {
-		row = &rowReader{env: row.env}
-	}
-	var v expr.Value
-	if input.Filter == nil || row.read(input.Filter).Bool() {
-		v = row.read(input.Value)
-	}
-	folder.Fold(cell, v, sign)
-	if folder.guarded && row.fault != nil {
-		d.batch.List(measure.FaultsOf(folder.input)).Add(cell, d.view.inputs[folder.input].Code(faultValue(row.fault)), sign)
+// pastLastTimestamp reports whether a row has a finite date that no bucket can hold.
+func (d *viewDelta) pastLastTimestamp(f *folding, row int) bool {
+	return f.keys[0][row] == plusInfinity && f.rows.Row(row)[d.view.def.Time.Column].Int() != expr.PositiveInfinity
+}
+
+func (d *viewDelta) foldInput(folder *inputFolder, f *folding, sign int64) {
+	input, faults := &d.view.def.Inputs[folder.input], cmp.Or(folder.ownFaults, &f.faults)
+	folder.Fold(f.cells[:f.rows.Len], f.compute(input.Value, input.Filter, faults), sign)
+	if folder.ownFaults != nil {
+		faults.take(func(row int, err error) {
+			d.batch.List(measure.FaultsOf(folder.input)).Add(int(f.cells[row]), d.view.inputs[folder.input].Code(faultValue(err)), sign)
+		})
 	}
 }
 

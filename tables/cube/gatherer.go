@@ -16,7 +16,6 @@ func (u *usage) bytes() int { return int(u.applied.Load() + u.pending.Load()) }
 // gatherer packs the changed cells of one view or dim as they come.
 type gatherer struct {
 	batch cells.Batch
-	rows  *cells.BatchLane
 	pile  cells.Pile
 	// gathered counts the rows in the batch.
 	gathered int
@@ -39,14 +38,17 @@ type change struct {
 
 func (g *gatherer) init(keyWidth int, u *usage) {
 	g.batch.Reset(keyWidth)
-	g.rows, g.usage = g.batch.Lane(measure.Rows), u
+	g.usage = u
 }
 
-// count adds one row, times sign, to a cell of the batch.
-func (g *gatherer) count(cell int, sign int64) {
-	g.rows.Add(cell, sign)
-	if g.gathered++; sign < 0 {
-		g.deletes++
+// count adds one row, times sign, to each of some cells of the batch.
+func (g *gatherer) count(cells []int32, sign int64) {
+	rows := g.batch.Amounts(measure.Rows)
+	for _, cell := range cells {
+		rows[cell] += sign
+	}
+	if g.gathered += len(cells); sign < 0 {
+		g.deletes += len(cells)
 	}
 }
 

@@ -25,7 +25,7 @@ func (p *planner) grant(w *wish, allowed int) {
 	share := min(allowed, wishAllowance+wishShare*p.tables[0].stack.Bytes())
 	l := p.arrange(w.axes, w.pinned)
 	l.values = w.values
-	for _, l.buckets = range p.levels {
+	for _, l.buckets = range p.levels[w.narrowest : w.widest+1] {
 		source, least := smallestServing(p.tables, &l), math.MaxInt
 		if source.stack.Len() <= smallTable || share <= 0 {
 			continue

@@ -107,6 +107,14 @@ func (l *layout) within(s *cells.Segment, places []int32, from, to int64) []int3
 	if l.chunkStart(chunks.At(int(places[0]))) >= from && l.chunkStart(chunks.At(int(places[len(places)-1]))+1) <= to {
 		return places
 	}
+	if chunk := chunks.At(int(places[0])); chunk == chunks.At(int(places[len(places)-1])) {
+		start := l.chunkStart(chunk)
+		first, end := ceilDiv(max(from, start)-start, l.buckets), ceilDiv(min(to, l.chunkStart(chunk+1))-start, l.buckets)
+		if first >= end {
+			return places[:0]
+		}
+		return s.Keys[len(s.Keys)-1].Keep(places, first, end-1)
+	}
 	return slices.DeleteFunc(places, func(place int32) bool {
 		bucket := l.firstBucket(s, int(place))
 		return bucket < from || bucket >= to

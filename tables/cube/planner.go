@@ -65,17 +65,21 @@ func (p *planner) replan() {
 	for _, axes := range axisSets {
 		l := p.arrange(axes, 0)
 		for _, l.buckets = range p.levels {
-			p.tryRollup(l)
+			p.tryRollup(l, p.valuesAllowed()/len(axisSets))
 		}
 	}
 	p.shedValues()
+}
+
+func (p *planner) valuesAllowed() int {
+	return max(valuesAllowance, p.tables[0].stack.Bytes()/valuesShare)
 }
 
 // shedValues takes the values out of the rollups with most cells, which spare scans
 // least, until the rest fit their share of memory. A wish brings them back if
 // scans miss them.
 func (p *planner) shedValues() {
-	for allowed := max(valuesAllowance, p.tables[0].stack.Bytes()/valuesShare); ; {
+	for allowed := p.valuesAllowed(); ; {
 		total, most, largest := 0, 0, 0
 		for i, t := range p.tables[1:] {
 			bytes := t.stack.ListBytes()
@@ -101,6 +105,7 @@ func (p *planner) make(source *table, l layout) table {
 	}
 	for i := range p.shops {
 		p.shops[i].batch.Trim = trim
+		defer func() { p.shops[i].batch.Trim = nil }()
 	}
 	runs := make([]cells.Run, len(p.shops))
 	if source.equal(&l) || source.stack.Len() < len(p.shops)*batchCells {
@@ -137,8 +142,9 @@ func (p *planner) arrange(axes []int, pinned int) layout {
 	return l
 }
 
-// tryRollup adds a table of layout l if it pays, with values if they pay too.
-func (p *planner) tryRollup(l layout) {
+// tryRollup adds a table of layout l if it pays, with values if they pay too and
+// are not sure to take more than so many bytes.
+func (p *planner) tryRollup(l layout, valueBytes int) {
 	source := smallestServing(p.tables, &l)
 	if source.stack.Len() <= smallTable || source.buckets == l.buckets && len(source.axes) == len(l.axes) {
 		return
@@ -146,7 +152,10 @@ func (p *planner) tryRollup(l layout) {
 	size := p.shops[0].estimate(source, &l)
 	if l.values = p.wantsValues; l.values {
 		if valued := smallestServing(p.tables, &l); p.valuesPay(valued, size) {
-			p.tables = append(p.tables, p.make(valued, l))
+			if l.values = p.shops[0].estimateLists(valued, &l) <= valueBytes; l.values {
+				source = valued
+			}
+			p.tables = append(p.tables, p.make(source, l))
 			return
 		}
 	}

@@ -3,12 +3,11 @@ package cube
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"straum/tables/expr"
 )
@@ -25,6 +24,10 @@ type world struct {
 	tenants, days int
 	shopIDs       int
 	sales, shops  []row
+
+	conn *pgx.Conn
+	// copied holds while PostgreSQL's tables have these rows.
+	copied bool
 }
 
 func (w *world) randomSale() row {
@@ -50,6 +53,7 @@ func (w *world) randomSale() row {
 
 // change makes n changes, of which about the given share are deletes.
 func (w *world) change(n int, deleting float64) {
+	w.copied = false
 	for range n {
 		if last := len(w.sales) - 1; last >= 0 && w.random.Float64() < deleting {
 			i := w.random.IntN(last + 1)
@@ -69,26 +73,16 @@ func (w *world) change(n int, deleting float64) {
 	w.insert("shops", w.shops[len(w.shops)-1])
 }
 
-// ask is a random query, with its meaning on a joined raw row.
+// ask is a random query.
 type ask struct {
 	where string
 	keys  []string
 	scope Scope
-	keep  func(sale row, city expr.Value) bool
 }
 
 func (w *world) randomAsk() ask {
-	tenant := integer(w.random.IntN(1 + w.random.IntN(w.tenants)))
-	a := []ask{
-		{keep: func(row, expr.Value) bool { return true }},
-		{where: fmt.Sprint("tenant = ", tenant.Int()), keep: func(r row, _ expr.Value) bool { return r["tenant"] == tenant }},
-		{where: "tenant IN (1, 7) AND kind = 'a'", keep: func(r row, _ expr.Value) bool {
-			return (r["tenant"].Int() == 1 || r["tenant"].Int() == 7) && r["kind"].Str() == "a"
-		}},
-		{where: "city = 'city 1' OR kind = 'b'", keep: func(r row, city expr.Value) bool {
-			return city.Str() == "city 1" || r["kind"].Str() == "b"
-		}},
-	}[w.random.IntN(4)]
+	tenant := fmt.Sprint("tenant = ", w.random.IntN(1+w.random.IntN(w.tenants)))
+	a := ask{where: []string{"", tenant, "tenant IN (1, 7) AND kind = 'a'", "city = 'city 1' OR kind = 'b'"}[w.random.IntN(4)]}
 	a.keys = [][]string{nil, {"kind"}, {"city"}, {"tenant"}, {"bucket"}, {"date_trunc('day', bucket)", "city"}}[w.random.IntN(6)]
 	if len(a.keys) == 2 {
 		a.scope.NextStep = nextDay
@@ -102,103 +96,23 @@ func (w *world) randomAsk() ask {
 	return a
 }
 
-func (a ask) covers(at expr.Value) bool {
-	from, to := a.scope.From, a.scope.To
-	return (from.IsNull() || !at.IsNull() && at.Int() >= from.Int()) && (to.IsNull() || !at.IsNull() && at.Int() < to.Int())
-}
-
-func truncated(at expr.Value, width int64) expr.Value {
-	if at.IsNull() || at.Int() == expr.PositiveInfinity {
-		return at
-	}
-	return expr.NewInt(floorDiv(at.Int(), width) * width)
-}
-
-// answer computes an ask from the raw rows, in no order.
-func (w *world) answer(a ask) Groups {
-	members := map[[2]expr.Value][]row{}
-	if len(a.keys) == 0 {
-		members[[2]expr.Value{}] = nil
-	}
-	for _, sale := range w.sales {
-		for _, city := range w.cities(sale) {
-			if !a.covers(sale["at"]) || !a.keep(sale, city) {
-				continue
-			}
-			var key [2]expr.Value
-			for i, name := range a.keys {
-				switch key[i] = sale[name]; {
-				case name == "city":
-					key[i] = city
-				case name == "bucket":
-					key[i] = truncated(sale["at"], hour)
-				case strings.HasPrefix(name, "date_trunc"):
-					key[i] = truncated(sale["at"], day)
-				}
-			}
-			members[key] = append(members[key], sale)
-		}
-	}
-	groups := Groups{Len: len(members), Width: len(a.keys) + 5}
-	for key, sales := range members {
-		groups.Values = append(append(groups.Values, key[:len(a.keys)]...), measuresOf(sales)...)
-	}
-	return groups
-}
-
-func (w *world) cities(sale row) []expr.Value {
-	var cities []expr.Value
-	for _, shop := range w.shops {
-		if shop["id"] == sale["shop"] {
-			cities = append(cities, shop["city"])
-		}
-	}
-	if cities == nil {
-		return []expr.Value{{}}
-	}
-	return cities
-}
-
-func measuresOf(sales []row) []expr.Value {
-	var prices []int64
-	var revenue int64
-	buyers := map[expr.Value]bool{}
-	for _, sale := range sales {
-		if buyers[sale["buyer"]] = true; !sale["price"].IsNull() {
-			prices, revenue = append(prices, sale["price"].Int()), revenue+sale["price"].Int()
-		}
-	}
-	measures := []expr.Value{integer(len(sales)), integer(len(buyers)), {}, {}, {}}
-	if slices.Sort(prices); len(prices) > 0 {
-		p90 := prices[int(math.Ceil(0.9*float64(len(prices))))-1]
-		copy(measures[2:], []expr.Value{expr.NewScaled(revenue, 2), expr.NewScaled(prices[0], 2), expr.NewScaled(p90, 2)})
-	}
-	return measures
-}
-
-func (w *world) cells() int {
-	cells := map[[4]expr.Value]bool{}
-	for _, sale := range w.sales {
-		cells[[4]expr.Value{truncated(sale["at"], hour), sale["tenant"], sale["kind"], sale["shop"]}] = true
-	}
-	return len(slices.Collect(maps.Keys(cells)))
+// everyMeasure returns a query of all the measures of salesView, and its answer.
+func (w *world) everyMeasure(a ask) (*Query, []string) {
+	return w.query(a.where, a.keys, "n", "buyers", "revenue", "cheapest", "p90"),
+		w.answer(a, "count(*), count(DISTINCT buyer), sum(price), min(price), percentile_disc(0.9) WITHIN GROUP (ORDER BY price)")
 }
 
 // check returns a check of a random ask, on a view, against the rows as they are now.
 func (w *world) check() func(*View, string) {
 	a := w.randomAsk()
-	full, want := w.query(a.where, a.keys, "n", "buyers", "revenue", "cheapest", "p90"), w.answer(a)
-	// Without its last measures a query can read the rollups that hold no values.
-	counts := w.query(a.where, a.keys, "n")
-	wantCounts := Groups{Len: want.Len, Width: len(a.keys) + 1}
-	for i := range want.Len {
-		wantCounts.Values = append(wantCounts.Values, want.Row(i)[:wantCounts.Width]...)
-	}
+	full, want := w.everyMeasure(a)
+	// With fewer measures, a query can read the rollups that hold only extremes.
+	answers := map[*Query][]string{full: want, w.query(a.where, a.keys, "n", "cheapest"): w.answer(a, "count(*), min(price)")}
 	return func(v *View, what string) {
-		for q, want := range map[*Query]Groups{full: want, counts: wantCounts} {
+		for q, want := range answers {
 			got, err := v.Scan(q, a.scope)
-			if err != nil || !inKeyOrder(q, got) || !slices.Equal(slices.Sorted(slices.Values(w.text(q, got))), slices.Sorted(slices.Values(w.text(q, want)))) {
-				w.Fatalf("%s: where %q by %q in %+v: %v\ngot  %.300q\nwant %.300q", what, a.where, a.keys, a.scope, err, w.text(q, got), w.text(q, want))
+			if err != nil || !inKeyOrder(q, got) || !slices.Equal(slices.Sorted(slices.Values(w.text(q, got))), want) {
+				w.Fatalf("%s: where %q by %q in %+v: %v\ngot  %.300q\nwant %.300q", what, a.where, a.keys, a.scope, err, w.text(q, got), want)
 			}
 		}
 	}
@@ -233,7 +147,7 @@ func checkEachRollupAlone(v *View, check func(*View, string)) {
 	}
 }
 
-func TestScansEqualTheRawRows(t *testing.T) {
+func TestScansEqualPostgreSQLWithEachRollupOnAndOff(t *testing.T) {
 	for seed, shape := range []struct{ tenants, days, shops int }{{3, 5, 6}, {10, 700, 6}, {1500, 40, 6}, {1500, 2, 6}, {4, 9, 700}} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := &world{fixture: newFixture(t, salesView), random: rand.New(rand.NewPCG(uint64(seed), 1)), tenants: shape.tenants, days: shape.days, shopIDs: shape.shops}

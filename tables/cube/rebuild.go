@@ -35,7 +35,8 @@ type rebuild struct {
 	tables chan []table
 	// missed is what the writer has flushed since the planner's copy was made.
 	missed cells.Stack
-	wishes []*wish
+	// wish is what is being granted, or nil.
+	wish *wish
 }
 
 // maintain does what no row asks for. It takes a step in merging large runs,
@@ -61,14 +62,15 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) {
 		w.tables, w.changed = p.tables, true
 		return
 	}
-	if wishes := slices.DeleteFunc(w.demand.take(), w.wishForPrejoin); len(wishes) > 0 {
+	// One wish at a time, so that each is put to use as soon as it is granted.
+	wish := w.demand.take()
+	for wish != nil && w.wishForPrejoin(wish) {
+		wish = w.demand.take()
+	}
+	if wish != nil {
 		p := w.newPlanner(shop)
-		w.start(p, func() {
-			for _, wish := range wishes {
-				p.grant(wish, int(w.allowed.Load()))
-			}
-		})
-		w.rebuild.wishes = wishes
+		w.start(p, func() { p.grant(wish, int(w.allowed.Load())) })
+		w.rebuild.wish = wish
 	}
 }
 
@@ -112,8 +114,8 @@ func (w *viewWriter) adopt(shop *workshop) {
 	}
 	select {
 	case tables := <-w.rebuild.tables:
-		for _, wish := range w.rebuild.wishes {
-			wish.renew()
+		if w.rebuild.wish != nil {
+			w.rebuild.wish.renew()
 		}
 		w.tables = shop.addToEach(tables, table{layout: w.natural, stack: w.rebuild.missed})
 		w.rebuild, w.changed = nil, true

@@ -28,8 +28,6 @@ type Store struct {
 	views []*viewWriter
 	dims  []*dimWriter
 	rows  []int
-	// applies counts the calls of Apply.
-	applies int
 
 	// workers is how many goroutines apply a large change.
 	workers    int
@@ -62,12 +60,12 @@ func NewStore(model *spec.Model) *Store {
 // Apply adds the deltas, in order, and empties them. Every delta that holds
 // rows must be among them. After an error the Store is of no more use.
 func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
-	s.applies++
 	changes := 0
 	for _, d := range deltas {
 		changes += d.changes
-		for i, t := range d.tables {
-			if t.truncated {
+		for i := range d.tables {
+			t := &d.tables[i]
+			if d.foldWaiting(t); t.truncated {
 				s.rows[i] = 0
 			}
 			s.rows[i] += t.rows

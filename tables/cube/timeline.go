@@ -92,11 +92,14 @@ type clock struct {
 }
 
 func (c *clock) bucketOf(v expr.Value) int64 {
-	if c.from <= v.Int() && v.Int() < c.to && !v.IsNull() {
+	if c.shows(&v) {
 		return c.bucket
 	}
 	return c.move(v)
 }
+
+// shows reports whether a time lies in the bucket that c remembers.
+func (c *clock) shows(v *expr.Value) bool { return c.from <= v.Int() && v.Int() < c.to && !v.IsNull() }
 
 func (c *clock) move(v expr.Value) int64 {
 	bucket := c.line.bucketOf(v, c.kind)

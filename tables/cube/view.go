@@ -72,11 +72,12 @@ func (v *View) scan(q *Query, scope Scope) (Groups, error) {
 func (v *View) read(q *Query, p *plan, scope Scope) (Groups, error) {
 	s := newScan(v, p, scope)
 	var groups Groups
-	err := s.run(v.bucketRange(scope))
+	from, to := v.bucketRange(scope)
+	err := s.run(from, to)
 	if err == nil {
 		groups, err = s.finish(q)
 	}
-	v.demand.note(&s.plan.shape, s.pins, s.read-v.recent.stack.Len(), s.totals.slots, v.cells)
+	v.demand.note(s, from, to)
 	s.release()
 	return groups, err
 }

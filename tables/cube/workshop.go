@@ -15,6 +15,7 @@ type workshop struct {
 	reducer cells.Reducer
 	batch   cells.Batch
 	places  []int32
+	keys    keyCounter
 }
 
 // addToEach returns tables with a change added to each. What a table gets is

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
-	"math/bits"
 
 	"github.com/shopspring/decimal"
 
@@ -44,36 +43,32 @@ func decodeNumeric(src []byte) (expr.Value, bool) {
 	if len(digits) != 2*count || scale > maxScale || shift < -3 {
 		return expr.Value{}, false
 	}
-	coefficient, fits := smallCoefficient(digits, shift)
-	if !fits {
+	if count > 4 || shift >= len(powersOfTen) {
+		return decodeLarge(digits, shift, sign, scale)
+	}
+	// How many digits there are cannot be foreseen, so all four are read with no branch.
+	const evenDigits = 0x0000FFFF0000FFFF
+	word := binary.BigEndian.Uint64(src[len(src)-8:]) & digitMasks[count]
+	pairs := (word>>16&evenDigits)*numericBase + word&evenDigits
+	n := (pairs>>32)*numericBase*numericBase + pairs&math.MaxUint32
+	switch {
+	case n <= math.MaxUint32 && shift <= 6: // This leaves one division, by a constant.
+		n = n * powersOfTen[shift+3] / 1000
+	case shift < 0:
+		n /= powersOfTen[-shift]
+	case n <= math.MaxInt64/powersOfTen[shift]:
+		n *= powersOfTen[shift]
+	default:
 		return decodeLarge(digits, shift, sign, scale)
 	}
 	if sign == signNegative {
-		coefficient = -coefficient
+		n = -n
 	}
-	return expr.NewScaled(coefficient, scale), true
+	return expr.NewScaled(int64(n), scale), true
 }
 
-func smallCoefficient(digits []byte, shift int) (coefficient int64, fits bool) {
-	if len(digits) > 8 || shift >= len(powersOfTen) {
-		return 0, false
-	}
-	var n uint64
-	for ; len(digits) >= 2; digits = digits[2:] {
-		n = n*numericBase + uint64(binary.BigEndian.Uint16(digits))
-	}
-	// Constant divisors compile to multiplications.
-	switch shift {
-	case -1:
-		return int64(n / 10), true
-	case -2:
-		return int64(n / 100), true
-	case -3:
-		return int64(n / 1000), true
-	}
-	high, low := bits.Mul64(n, powersOfTen[shift])
-	return int64(low), high == 0 && low <= math.MaxInt64
-}
+// digitMasks keep so many digits at the end of a word.
+var digitMasks = [...]uint64{0, 1<<16 - 1, 1<<32 - 1, 1<<48 - 1, 1<<64 - 1}
 
 func decodeLarge(digits []byte, shift int, sign uint16, scale int32) (expr.Value, bool) {
 	n, base, digit := new(big.Int), big.NewInt(numericBase), new(big.Int)

@@ -9,7 +9,7 @@ import (
 // Batch is unsorted cells, unpacked, on their way to a Reducer. It belongs to
 // one goroutine.
 //
-// A cell is added by Cell, or by appending to every key column. Its amounts start
+// A cell is added by Cells, or by appending to every key column. Its amounts start
 // at zero.
 type Batch struct {
 	Keys [][]int64
@@ -18,15 +18,15 @@ type Batch struct {
 	// Trim, unless nil, names the lists of which the Reducer keeps only the extremes.
 	Trim func(ID) bool
 
-	lanes []*BatchLane
+	lanes []*batchLane
 	lists []*BatchList
 	// listBytes counts the encoded lists that the batch refers to.
 	listBytes int
 	recent    *recentCells
 }
 
-// BatchLane is a lane of a Batch. Cells past its end are zero.
-type BatchLane struct {
+// batchLane is a lane of a Batch. Cells past its end are zero.
+type batchLane struct {
 	id      ID
 	amounts []int64
 }
@@ -47,8 +47,7 @@ type listEntry struct {
 // Len returns the number of cells.
 func (b *Batch) Len() int { return len(b.Keys[0]) }
 
-// Reset empties b, and gives it keys of the given width. Its lanes and lists
-// stay valid.
+// Reset empties b, and gives it keys of the given width. Its lists stay valid.
 func (b *Batch) Reset(width int) {
 	b.Keys = slices.Grow(b.Keys[:0], width)[:width]
 	for i := range b.Keys {
@@ -64,11 +63,11 @@ func (b *Batch) Reset(width int) {
 	b.listBytes = 0
 }
 
-// Lane returns the lane of the given ID, making it if need be.
-func (b *Batch) Lane(id ID) *BatchLane {
-	i, found := slices.BinarySearchFunc(b.lanes, id, func(l *BatchLane, id ID) int { return int(l.id) - int(id) })
+// lane returns the lane of the given ID, making it if need be.
+func (b *Batch) lane(id ID) *batchLane {
+	i, found := slices.BinarySearchFunc(b.lanes, id, func(l *batchLane, id ID) int { return int(l.id) - int(id) })
 	if !found {
-		b.lanes = slices.Insert(b.lanes, i, &BatchLane{id: id})
+		b.lanes = slices.Insert(b.lanes, i, &batchLane{id: id})
 	}
 	return b.lanes[i]
 }
@@ -82,12 +81,11 @@ func (b *Batch) List(id ID) *BatchList {
 	return b.lists[i]
 }
 
-// Add adds to a cell's amount.
-func (l *BatchLane) Add(cell int, amount int64) {
-	for len(l.amounts) <= cell {
-		l.amounts = append(l.amounts, 0)
-	}
-	l.amounts[cell] += amount
+// Amounts returns each cell's amount in a lane, valid until a cell is added.
+func (b *Batch) Amounts(id ID) []int64 {
+	lane := b.lane(id)
+	lane.amounts = padded(lane.amounts, b.Len())
+	return lane.amounts
 }
 
 // Add adds sign, which is 1 or -1, to the count of a value in a cell's list.
@@ -120,7 +118,7 @@ func (b *Batch) Copy(span Span) {
 func (b *Batch) CopyAmounts(src *Segment, places []int32, wanted func(ID) bool) {
 	first := b.Len() - len(places)
 	for i := range src.Lanes {
-		lane := b.Lane(src.Lanes[i].ID)
+		lane := b.lane(src.Lanes[i].ID)
 		lane.amounts = src.Lanes[i].Gather(padded(lane.amounts, first), places)
 	}
 	for i := range src.Lists {

@@ -1,39 +1,108 @@
 package cells
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
-// recentBits sizes the table of recent cells, which should stay in the nearest cache.
-const recentBits = 12
+const (
+	// recentBits sizes the table of recent cells.
+	recentBits = 12
+	// A slot of the table has part of a key's hash above the bits of its cell.
+	cellBits = 16
+	cellMask = 1<<cellBits - 1
 
-// recentCells remembers, by the hash of a key, the last cell that had it. It may be
-// wrong or out of date, so it is never cleared and no choice of keys can slow it.
-type recentCells [1 << recentBits]uint16
+	oddGoldenRatio = 0x9E3779B97F4A7C15
+)
 
-// Cell returns a cell with the given key, and adds one if it knows of none. Most rows
-// fall in a recent cell, and summing them there costs less than sorting them.
-func (b *Batch) Cell(key []int64) int {
-	const oddGoldenRatio = 0x9E3779B97F4A7C15
-	keys := b.Keys[:len(key)]
+// recentCells remembers, by the hash of a key, the last cell that had it. It forgets one
+// key for another, so no choice of keys can slow it.
+type recentCells struct {
+	slots [1 << recentBits]uint64
+	// seed changes with each batch, which spares clearing the slots.
+	seed uint64
+
+	hashes []uint64
+	fresh  []int32
+}
+
+// Cells finds a cell for each of some keys, which come by column, and adds those that it
+// does not know. Most rows fall in a recent cell, and summing them there costs less than
+// sorting them. The batch must stay under 2^16 cells.
+func (b *Batch) Cells(keys [][]int64, cells []int32) {
 	if b.recent == nil {
 		b.recent = new(recentCells)
 	}
-	var hash uint64
-	for _, n := range key {
-		hash = (bits.RotateLeft64(hash, 26) + uint64(n)) * oddGoldenRatio
+	known := b.Len()
+	if known == 0 {
+		b.recent.seed += oddGoldenRatio
 	}
-	slot := &b.recent[hash>>(64-recentBits)]
-	if cell := int(*slot); cell < len(keys[0]) {
-		var difference int64
-		for k, n := range key {
-			difference |= keys[k][cell] ^ n
+	b.add(keys, b.recent.find(keys, cells, known))
+	if b.has(keys, cells) {
+		return
+	}
+	// Two keys have one hash, so each row takes a cell of its own.
+	for k := range b.Keys {
+		b.Keys[k] = append(b.Keys[k][:known], keys[k]...)
+	}
+	for i := range cells {
+		cells[i] = int32(known + i)
+	}
+}
+
+// find fills cells, numbering new ones from next, and returns the rows that brought those.
+func (r *recentCells) find(keys [][]int64, cells []int32, next int) (fresh []int32) {
+	r.hashes, fresh = Hashes(r.hashes, keys, r.seed), r.fresh[:0]
+	cells = cells[:len(r.hashes)]
+	for i, hash := range r.hashes {
+		slot := &r.slots[hash>>(64-recentBits)]
+		if *slot^hash > cellMask {
+			*slot, fresh = hash&^cellMask|uint64(next+len(fresh)), append(fresh, int32(i))
 		}
-		if difference == 0 {
-			return cell
+		cells[i] = int32(*slot & cellMask)
+	}
+	r.fresh = fresh
+	return fresh
+}
+
+// Hashes returns, in dst's memory, a hash of each of some keys that come by column. Its
+// upper bits are the well mixed ones.
+func Hashes(dst []uint64, keys [][]int64, seed uint64) []uint64 {
+	dst = resized(dst, len(keys[0]))
+	for i, n := range keys[0][:len(dst)] {
+		dst[i] = (seed + uint64(n)) * oddGoldenRatio
+	}
+	for _, column := range keys[1:] {
+		for i, n := range column[:len(dst)] {
+			dst[i] = (bits.RotateLeft64(dst[i], 26) + uint64(n)) * oddGoldenRatio
 		}
 	}
-	*slot = uint16(len(keys[0]))
-	for k, n := range key {
-		keys[k] = append(keys[k], n)
+	return dst
+}
+
+// add appends a cell for each of some rows.
+func (b *Batch) add(keys [][]int64, rows []int32) {
+	for k, column := range keys {
+		known := len(b.Keys[k])
+		b.Keys[k] = slices.Grow(b.Keys[k], len(rows))[:known+len(rows)]
+		added := b.Keys[k][known:]
+		for i, row := range rows {
+			added[i] = column[row]
+		}
 	}
-	return len(keys[0]) - 1
+}
+
+// has reports whether each of cells has the key of its row.
+func (b *Batch) has(keys [][]int64, cells []int32) bool {
+	var difference int64
+	for k, column := range keys {
+		held := b.Keys[k]
+		for i, n := range column[:len(cells)] {
+			if int(cells[i]) >= len(held) {
+				return false
+			}
+			difference |= held[cells[i]] ^ n
+		}
+	}
+	return difference == 0
 }

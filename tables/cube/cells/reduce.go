@@ -179,7 +179,7 @@ func (r *Reducer) sumLists(b *Batch, cells int) {
 		r.lists = resized(r.lists, len(r.lists)+1)
 		summed := &r.lists[len(r.lists)-1]
 		starts, data := zeroed(summed.starts, 1), summed.data[:0]
-		r.sortEntries(list.entries, cells)
+		r.sortEntries(list.entries, cells, b.sign())
 		trim := b.Trim != nil && b.Trim(list.id)
 		for cell := range cells {
 			data = r.appendSum(data, list, cell, b.sign(), trim)
@@ -193,7 +193,7 @@ func (r *Reducer) sumLists(b *Batch, cells int) {
 }
 
 // sortEntries fills entries and entryStarts.
-func (r *Reducer) sortEntries(entries []listEntry, cells int) {
+func (r *Reducer) sortEntries(entries []listEntry, cells int, sign int64) {
 	// Each cell's start is counted up from the place after it, and so ends as the next one's.
 	starts, sorted := zeroed(r.entryStarts, cells+2), resized(r.entries, len(entries))
 	for _, e := range entries {
@@ -204,7 +204,7 @@ func (r *Reducer) sortEntries(entries []listEntry, cells int) {
 	}
 	for _, e := range entries {
 		place := &starts[r.cellOf[e.cell]+1]
-		sorted[*place] = radix.Item{Key: e.value, Payload: int64(e.count)}
+		sorted[*place] = radix.Item{Key: e.value, Payload: sign * int64(e.count)}
 		*place++
 	}
 	r.entryStarts, r.entries = starts, sorted
@@ -220,13 +220,10 @@ func (r *Reducer) appendSum(dst []byte, list *BatchList, cell int, sign int64, t
 		(!trim || len(list.encoded[only]) <= shortListBytes) {
 		return append(dst, list.encoded[only]...)
 	}
-	for _, entry := range entries {
-		r.merger.Add(entry.Key, sign*entry.Payload)
-	}
-	for _, row := range rows {
-		if int(row.Payload) < len(list.encoded) {
-			r.merger.AddList(list.encoded[row.Payload], sign)
-		}
+	r.merger.AddAll(entries)
+	// The sort is stable, so the rows that have no list come last.
+	for i := 0; i < len(rows) && int(rows[i].Payload) < len(list.encoded); i++ {
+		r.merger.AddList(list.encoded[rows[i].Payload], sign)
 	}
 	if trim {
 		return r.merger.AppendTrimmed(dst)

@@ -71,7 +71,7 @@ func randomRun(random *rand.Rand, r *Reducer, want contents, n int, origin int64
 			b.Keys[k] = append(b.Keys[k], key[k])
 		}
 		sign, id, value := 1-2*random.Int64N(2), ID(random.IntN(3)), random.Int64N(9)
-		b.Lane(id).Add(row, sign)
+		b.Amounts(id)[row] = sign
 		b.List(id).Add(row, value, sign)
 		want.add(entry{key: key, id: id}, sign)
 		want.add(entry{key, id, true, value}, sign)
@@ -110,8 +110,8 @@ func TestLargeRunsSettleInBoundedSteps(t *testing.T) {
 		var b Batch
 		b.Reset(3)
 		for row := 0; row < rows; row += every {
-			b.Lane(0).Add(b.Len(), amount(row))
 			b.Keys[0], b.Keys[1], b.Keys[2] = append(b.Keys[0], int64(row)), append(b.Keys[1], scramble(row)>>8), append(b.Keys[2], 0)
+			b.Amounts(0)[b.Len()-1] = amount(row)
 		}
 		return r.Reduce(&b)
 	}

@@ -21,55 +21,111 @@ type Folder struct {
 
 	batch               *cells.Batch
 	first               cells.ID
-	lanes               []*cells.BatchLane
 	values, codes, rare *cells.BatchList
-	// firstDigit is the lane of small values, if they need no other.
-	firstDigit *cells.BatchLane
+	// lanes has the amounts of the lanes in opened, which are those that this Fold has used.
+	lanes  [][]int64
+	opened []lane
+	// rest has the rows that need more than one addition.
+	rest [expr.BlockRows]int32
 }
 
 // NewFolder returns a Folder for an input of type t.
 func NewFolder(batch *cells.Batch, input int, t expr.Type, needs Needs, d *dict.Dictionary) Folder {
 	first := firstID(input)
-	f := Folder{
+	return Folder{
 		needs: needs, kind: t.Kind, fixedScale: t.Kind != expr.Numeric || t.Precision > 0,
 		coding: codingOf(t), dictionary: d,
 		batch: batch, first: first,
 		values: batch.List(first | valuesList), codes: batch.List(first | codesList), rare: batch.List(first | rareList),
 	}
-	if needs&(NeedSum|NeedSquares) == NeedSum && (f.coding == byInt || f.coding == byCoefficient && t.Scale < scaleLimit) {
-		f.firstDigit = batch.Lane(first | cells.ID(laneOf(sumPart, max(t.Scale, 0))))
-	}
-	return f
 }
 
-// Fold adds the amounts of v, times sign, to a cell of the batch.
-func (f *Folder) Fold(cell int, v expr.Value, sign int64) {
-	if v.IsNull() {
-		f.lane(laneOf(skippedPart, 0)).Add(cell, sign)
-		return
-	}
-	// Most values are one digit at the type's own scale, and so their own coding.
-	if n, _, small := v.Scaled(); small && f.firstDigit != nil && -digitMask <= n && n <= digitMask {
-		f.firstDigit.Add(cell, n*sign)
-		if f.needs&NeedValues != 0 {
-			f.values.Add(cell, n, sign)
-		}
-		return
-	}
+// Fold adds the amounts of each row's value, times sign, to the row's cell of the batch.
+func (f *Folder) Fold(cells []int32, values expr.Column, sign int64) {
 	if f.needs&NeedValues != 0 {
-		if n, ok := f.coding.encode(v); ok {
-			f.values.Add(cell, n, sign)
-		} else {
-			f.codes.Add(cell, f.dictionary.Code(v), sign)
+		f.list(cells, values, sign)
+	}
+	for _, row := range f.sumDigits(cells, values, sign) {
+		cell, v := int(cells[row]), values.At(int(row))
+		if v.IsNull() {
+			f.lane(laneOf(skippedPart, 0))[cell] += sign
+		} else if !f.sum(cell, v, sign) {
+			f.rare.Add(cell, f.dictionary.Code(*v), sign)
 		}
 	}
-	if f.needs&NeedSum != 0 && !f.sum(cell, v, sign) {
-		f.rare.Add(cell, f.dictionary.Code(v), sign)
+	for _, l := range f.opened {
+		f.lanes[l] = nil
+	}
+	f.opened = f.opened[:0]
+}
+
+func (f *Folder) list(cells []int32, values expr.Column, sign int64) {
+	whole := f.coding == byInt || f.coding == byCoefficient
+	for row, cell := range cells {
+		v := values.At(row)
+		n, _, ok := v.Scaled()
+		if !ok || !whole {
+			if v.IsNull() {
+				continue
+			}
+			n, ok = f.coding.encode(*v)
+		}
+		if ok {
+			f.values.Add(int(cell), n, sign)
+		} else {
+			f.codes.Add(int(cell), f.dictionary.Code(*v), sign)
+		}
 	}
 }
+
+// sumDigits sums the values that are one digit at the scale of the first, as most are.
+// It returns the rows that are left: the nulls, and the other values if they are summed.
+func (f *Folder) sumDigits(cells []int32, values expr.Column, sign int64) []int32 {
+	rest, left := f.rest[:len(cells)], 0
+	if f.needs&NeedSum == 0 {
+		for row := range cells {
+			if rest[left] = int32(row); values.At(row).IsNull() {
+				left++
+			}
+		}
+		return rest[:left]
+	}
+	scale, small := firstScale(values, len(cells))
+	if !small || f.needs&NeedSquares != 0 {
+		return places(rest)
+	}
+	sums, counts := f.lane(laneOf(sumPart, scale)), []int64(nil)
+	if !f.fixedScale {
+		counts = f.lane(laneOf(scalePart, scale))
+	}
+	for row, cell := range cells {
+		if n, own, small := values.At(row).Scaled(); small && own == scale && uint64(n+digitMask) <= 2*digitMask {
+			if sums[cell] += n * sign; counts != nil {
+				counts[cell] += sign
+			}
+		} else {
+			rest[left] = int32(row)
+			left++
+		}
+	}
+	return rest[:left]
+}
+
+// firstScale returns the scale of the first value that is not null, if lanes can hold it.
+func firstScale(values expr.Column, rows int) (scale int32, ok bool) {
+	for row := range rows {
+		if v := values.At(row); !v.IsNull() {
+			_, scale, ok = v.Scaled()
+			return scale, ok && scale < scaleLimit
+		}
+	}
+	return 0, false
+}
+
+func places(dst []int32) []int32 { return cells.Places(dst[:0], 0, len(dst)) }
 
 // sum reports whether v fits the lanes.
-func (f *Folder) sum(cell int, v expr.Value, sign int64) bool {
+func (f *Folder) sum(cell int, v *expr.Value, sign int64) bool {
 	coefficient, scale, small := v.Scaled()
 	switch {
 	case small && scale < scaleLimit:
@@ -79,7 +135,7 @@ func (f *Folder) sum(cell int, v expr.Value, sign int64) bool {
 	case f.kind.IsFloat():
 		return f.sumFloat(cell, v.Float(), sign)
 	case f.kind == expr.Interval:
-		if isInfinite(v) {
+		if isInfinite(*v) {
 			return false
 		}
 		// An interval's three fields take the places of three scales.
@@ -90,13 +146,13 @@ func (f *Folder) sum(cell int, v expr.Value, sign int64) bool {
 		return true
 	default:
 		_, nonFinite := v.NonFinite()
-		return !nonFinite && f.sumBig(cell, v, sign)
+		return !nonFinite && f.sumBig(cell, *v, sign)
 	}
 }
 
 func (f *Folder) countScale(cell int, scale int32, sign int64) {
 	if !f.fixedScale {
-		f.lane(laneOf(scalePart, scale)).Add(cell, sign)
+		f.lane(laneOf(scalePart, scale))[cell] += sign
 	}
 }
 
@@ -126,11 +182,12 @@ func (f *Folder) sumShifted(cell int, n int64, scale int32, shift uint, sign int
 	if n < 0 {
 		magnitude, direction = -magnitude, -sign
 	}
-	if shift == 0 && magnitude <= digitMask {
-		f.lane(laneOf(sumPart, scale)).Add(cell, n*sign)
-	} else {
-		f.spread(laneOf(sumPart, scale), cell, 0, magnitude, shift, direction)
-	}
+	// A float's 53 bits take three digits at any shift, as do an integer's 64 at none.
+	l, low := laneOf(sumPart, scale)+lane(shift/digitBits), shift%digitBits
+	high := magnitude >> ((digitBits - low) & 63)
+	f.lane(l)[cell] += direction * int64(magnitude<<(low&63)&digitMask)
+	f.lane(l + 1)[cell] += direction * int64(high&digitMask)
+	f.lane(l + 2)[cell] += direction * int64(high>>digitBits)
 	if f.needs&NeedSquares != 0 {
 		high, low := bits.Mul64(magnitude, magnitude)
 		f.spread(laneOf(squarePart, scale), cell, high, low, 2*shift, sign)
@@ -141,12 +198,12 @@ func (f *Folder) sumShifted(cell int, n int64, scale int32, shift uint, sign int
 func (f *Folder) spread(l lane, cell int, high, low uint64, shift uint, sign int64) {
 	l += lane(shift / digitBits)
 	shift %= digitBits
-	f.lane(l).Add(cell, sign*int64(low<<shift&digitMask))
+	f.lane(l)[cell] += sign * int64(low<<shift&digitMask)
 	taken := digitBits - shift
 	high, low = high>>(taken&63), low>>(taken&63)|high<<((64-taken)&63)
 	for ; high|low != 0; high, low = high>>digitBits, low>>digitBits|high<<(64-digitBits) {
 		l++
-		f.lane(l).Add(cell, sign*int64(low&digitMask))
+		f.lane(l)[cell] += sign * int64(low&digitMask)
 	}
 }
 
@@ -168,20 +225,20 @@ func (f *Folder) sumBig(cell int, v expr.Value, sign int64) bool {
 func (f *Folder) spreadBig(l lane, cell int, n *big.Int, sign int64) {
 	sign *= int64(n.Sign())
 	for n.Abs(n); n.Sign() != 0; l++ {
-		f.lane(l).Add(cell, sign*int64(n.Bits()[0]&digitMask))
+		f.lane(l)[cell] += sign * int64(n.Bits()[0]&digitMask)
 		n.Rsh(n, digitBits)
 	}
 }
 
-func (f *Folder) lane(l lane) *cells.BatchLane {
-	if int(l) < len(f.lanes) && f.lanes[l] != nil {
-		return f.lanes[l]
+// lane returns each cell's amount in a lane.
+func (f *Folder) lane(l lane) []int64 {
+	if int(l) >= len(f.lanes) || f.lanes[l] == nil {
+		f.open(l)
 	}
-	return f.open(l)
+	return f.lanes[l]
 }
 
-func (f *Folder) open(l lane) *cells.BatchLane {
-	f.lanes = append(f.lanes, make([]*cells.BatchLane, max(0, int(l)+1-len(f.lanes)))...)
-	f.lanes[l] = f.batch.Lane(f.first | cells.ID(l))
-	return f.lanes[l]
+func (f *Folder) open(l lane) {
+	f.lanes = append(f.lanes, make([][]int64, max(0, int(l)+1-len(f.lanes)))...)
+	f.lanes[l], f.opened = f.batch.Amounts(f.first|cells.ID(l)), append(f.opened, l)
 }

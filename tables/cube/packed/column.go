@@ -28,6 +28,11 @@ type Column struct {
 	mask  uint64
 }
 
+// Zeros returns a column of any length whose values are all 0.
+func Zeros() Column { return Column{data: noBits[:]} }
+
+var noBits [Padding]byte
+
 // Append packs values, of which there must be at least one, onto dst.
 func Append(dst []byte, values []int64) []byte {
 	least, greatest := Bounds(values)

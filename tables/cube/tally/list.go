@@ -19,6 +19,9 @@ const (
 	signedFlag             // some count is negative
 	gapFlag                // the list is trimmed
 	flagBits   = iota
+
+	// loneHeader is that of the most common list: one value, once.
+	loneHeader = 1<<flagBits | unitFlag
 )
 
 // Encoded is a list's bytes, with packed.Padding of capacity after them. The
@@ -49,6 +52,8 @@ func (l *List) Open(src Encoded) {
 	rest := l.values.Open(src[used:], l.len)
 	if l.flags&unitFlag == 0 {
 		l.extras.Open(rest, l.len)
+	} else {
+		l.extras = packed.Zeros()
 	}
 }
 
@@ -63,8 +68,8 @@ func (l *List) Count(i int) int64 { return l.before(i+1) - l.before(i) }
 
 // before returns the sum of the counts of the first i values.
 func (l *List) before(i int) int64 {
-	if i == 0 || l.flags&unitFlag != 0 {
-		return int64(i)
+	if i == 0 {
+		return 0
 	}
 	return int64(i) + l.extras.At(i-1)
 }

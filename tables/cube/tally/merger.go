@@ -41,9 +41,17 @@ func (m *Merger) Add(value, count int64) {
 	m.entries = append(m.entries, radix.Item{Key: value, Payload: count})
 }
 
+// AddAll adds entries whose keys are values, and whose payloads are counts.
+func (m *Merger) AddAll(entries []radix.Item) { m.entries = append(m.entries, entries...) }
+
 // AddList adds each count of src, times sign. src must stay unchanged until Append.
 func (m *Merger) AddList(src Encoded, sign int64) {
 	if len(src) == 0 {
+		return
+	}
+	if src[0] == loneHeader {
+		value, _ := binary.Varint(src[1:])
+		m.Add(value, sign)
 		return
 	}
 	m.lists = slices.Grow(m.lists, 1)[:len(m.lists)+1]
@@ -68,6 +76,10 @@ func (m *Merger) AppendTrimmed(dst []byte) []byte { return m.encode(dst, true) }
 func (m *Merger) encode(dst []byte, trim bool) []byte {
 	if len(m.entries)+len(m.lists) == 0 {
 		return dst
+	}
+	if len(m.entries) == 1 && len(m.lists) == 0 && m.entries[0].Payload == 1 {
+		dst, m.entries = binary.AppendVarint(append(dst, loneHeader), m.entries[0].Key), m.entries[:0]
+		return slices.Grow(dst, packed.Padding)
 	}
 	unknown := m.net()
 	if n := len(m.values); trim && n > 2*keptExtremes+1 {
@@ -124,42 +136,17 @@ func (m *Merger) net() (unknown gap) {
 	return unknown
 }
 
-// unpack returns a list's values and counts, valid until the next call.
-func (m *Merger) unpack(l *signedList) (values, counts []int64) {
-	m.values, m.counts = slices.Grow(m.values[:0], l.len), slices.Grow(m.counts[:0], l.len)
-	values, counts = l.values.Unpack(m.values[:l.len], 0), m.counts[:l.len]
-	if l.flags&unitFlag != 0 {
-		for i := range counts {
-			counts[i] = l.sign
-		}
-		return values, counts
-	}
-	previous := int64(0)
-	for i, extra := range l.extras.Unpack(counts, 0) {
-		counts[i], previous = l.sign*(extra-previous+1), extra
-	}
-	return values, counts
-}
-
 func (m *Merger) netByCounting(least int64, span int) {
 	if len(m.histogram) < span {
 		size := max(64, 1<<bits.Len(uint(span-1)))
 		m.histogram, m.occupied = make([]int64, size), make([]uint64, size/64)
 	}
 	histogram, occupied := m.histogram, m.occupied[:(span+63)/64]
-	count := func(value, count int64) {
-		place := uint64(value - least)
-		histogram[place] += count
-		occupied[place/64] |= 1 << (place % 64)
-	}
 	for _, entry := range m.entries {
-		count(entry.Key, entry.Payload)
+		count(histogram, occupied, entry.Key-least, entry.Payload)
 	}
 	for i := range m.lists {
-		values, counts := m.unpack(&m.lists[i])
-		for k, value := range values {
-			count(value, counts[k])
-		}
+		m.lists[i].countInto(histogram, occupied, least)
 	}
 	values, counts := m.values[:0], m.counts[:0]
 	for i, word := range occupied {
@@ -174,13 +161,33 @@ func (m *Merger) netByCounting(least int64, span int) {
 	clear(occupied)
 }
 
+func (l *signedList) countInto(histogram []int64, occupied []uint64, least int64) {
+	values, extras, previous := l.values, l.extras, int64(0)
+	for i := range l.len {
+		extra := extras.At(i)
+		count(histogram, occupied, values.At(i)-least, l.sign*(extra-previous+1))
+		previous = extra
+	}
+}
+
+func (l *signedList) appendTo(entries []radix.Item) []radix.Item {
+	values, extras, previous := l.values, l.extras, int64(0)
+	for i := range l.len {
+		extra := extras.At(i)
+		entries, previous = append(entries, radix.Item{Key: values.At(i), Payload: l.sign * (extra - previous + 1)}), extra
+	}
+	return entries
+}
+
+func count(histogram []int64, occupied []uint64, place, n int64) {
+	histogram[place] += n
+	occupied[place>>6] |= 1 << (place & 63)
+}
+
 func (m *Merger) netBySorting(entries int) {
 	m.entries = slices.Grow(m.entries, entries-len(m.entries))
 	for i := range m.lists {
-		values, counts := m.unpack(&m.lists[i])
-		for k, value := range values {
-			m.Add(value, counts[k])
-		}
+		m.entries = m.lists[i].appendTo(m.entries)
 	}
 	m.sorter.Sort(m.entries)
 	m.values, m.counts = m.values[:0], m.counts[:0]

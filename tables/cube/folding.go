@@ -1,0 +1,89 @@
+package cube
+
+import "straum/tables/expr"
+
+// folding is a block of rows on its way into one view's cells, a column at a time. The
+// views of a Delta use it in turn.
+type folding struct {
+	rows *expr.Block
+	env  expr.Env
+	// kept has the rows that a view takes, if it does not take all.
+	kept expr.Block
+	// keys has the rows' keys by column, and cells their cells in the view's batch.
+	keys    [][]int64
+	columns [][expr.BlockRows]int64
+	cells   [expr.BlockRows]int32
+	// computed has each row's value of one input.
+	computed expr.Block
+
+	faults rowFaults
+}
+
+// rowFaults has the first error of each row of a block.
+type rowFaults struct {
+	of  [expr.BlockRows]error
+	any bool
+}
+
+func (r *rowFaults) note(row int, err error) {
+	if r.of[row] == nil {
+		r.of[row], r.any = err, true
+	}
+}
+
+// take yields the rows that have failed, and forgets them.
+func (r *rowFaults) take(yield func(row int, err error)) {
+	if !r.any {
+		return
+	}
+	for row, err := range r.of {
+		if err != nil {
+			yield(row, err)
+		}
+	}
+	*r = rowFaults{}
+}
+
+// start readies f for rows with keys of some width.
+func (f *folding) start(rows *expr.Block, keyWidth int) {
+	if len(f.columns) < keyWidth {
+		f.columns = make([][expr.BlockRows]int64, keyWidth)
+	}
+	f.rows, f.keys = rows, f.keys[:0]
+	for k := range keyWidth {
+		f.keys = append(f.keys, f.columns[k][:rows.Len])
+	}
+}
+
+// eval returns e's value for a row. If it fails it notes the error in faults, and returns NULL.
+func (f *folding) eval(e *expr.Expr, row int, faults *rowFaults) (v expr.Value, ok bool) {
+	f.env.Row = f.rows.Row(row)
+	v, err := e.Eval(&f.env)
+	if err != nil {
+		faults.note(row, err)
+		return expr.Value{}, false
+	}
+	return v, true
+}
+
+// compute returns each row's value of an expression, or NULL if it does not pass a filter,
+// which may be nil. The result is valid until the next call.
+func (f *folding) compute(value, filter *expr.Expr, faults *rowFaults) expr.Column {
+	if filter == nil && value.Op == expr.OpColumn {
+		return f.rows.Column(value.Index)
+	}
+	f.computed.Width, f.computed.Len = 1, 0
+	for row := range f.rows.Len {
+		var v expr.Value
+		if filter != nil {
+			v, _ = f.eval(filter, row, faults)
+		}
+		if filter == nil || v.Bool() {
+			v, _ = f.eval(value, row, faults)
+		} else {
+			v = expr.Value{}
+		}
+		f.computed.Add()[0] = v
+	}
+	return f.computed.Column(0)
+}

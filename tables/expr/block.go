@@ -1,0 +1,64 @@
+package expr
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// BlockRows is how many rows are worth handling at once: enough to spread the cost of
+// starting a loop over a column, and few enough to stay in the nearest cache.
+const BlockRows = 128
+
+// Block is rows of one width, end to end.
+type Block struct {
+	Width, Len int
+	values     []Value
+}
+
+// Add appends a row and returns it, for the caller to set each of its values.
+func (b *Block) Add() []Value {
+	from := b.Len * b.Width
+	if b.Len++; from+b.Width > len(b.values) {
+		b.values = slices.Grow(b.values[:from], b.Width)
+		b.values = b.values[:cap(b.values)]
+	}
+	return b.values[from : from+b.Width]
+}
+
+// Row returns the i'th row.
+func (b *Block) Row(i int) []Value { return b.values[i*b.Width : (i+1)*b.Width] }
+
+// Column returns the values in one place of each row, of which there must be at least one.
+func (b *Block) Column(place int) Column { return Column{b.values[place:], b.Width} }
+
+// Reset empties b, and lets go of the text that its rows pointed to.
+func (b *Block) Reset() {
+	clear(b.values[:b.Len*b.Width])
+	b.Len = 0
+}
+
+// Column is one place of each row of a Block.
+type Column struct {
+	values []Value
+	stride int
+}
+
+// At returns the value of the i'th row.
+func (c Column) At(i int) *Value { return &c.values[i*c.stride] }
+
+// MoveText copies the text of a row to the end of arena, and points its values there. It
+// reports whether all of it fitted within the arena's capacity.
+func MoveText(row []Value, arena *[]byte) bool {
+	for i := range row {
+		text, used := row[i].s, len(*arena)
+		if text == "" {
+			continue
+		}
+		if len(text) > cap(*arena)-used {
+			return false
+		}
+		*arena = append(*arena, text...)
+		row[i].s = unsafe.String(&(*arena)[used], len(text))
+	}
+	return true
+}

@@ -15,7 +15,10 @@ import (
 // afterwards. Every cell of every row is an *expr.Value, a NULL too: a pointer
 // fits an interface without an allocation, and the engine leaves it alone.
 func NewRow(slab *Slab[any], values []expr.Value) sql.Row {
-	row := slab.Take(len(values))
+	return pointAt(slab.Take(len(values)), values)
+}
+
+func pointAt(row sql.Row, values []expr.Value) sql.Row {
 	for i := range values {
 		row[i] = &values[i]
 	}

@@ -91,6 +91,21 @@ type Narrowed struct {
 	query    *cube.Query
 	scope    cube.Scope
 	sliced   bool
+	// lent is nil unless Lend was called.
+	lent *Lent
+}
+
+// Lent is the row that a Narrowed gave last. Its Values are the reader's, to keep or to change.
+type Lent struct {
+	Values []expr.Value
+	row    sql.Row
+}
+
+// Lend has n use one engine row for all that it gives, for a reader that keeps only their
+// values. That spares a long answer a copy, and the rows that would point at it.
+func (n *Narrowed) Lend() *Lent {
+	n.lent = &Lent{row: make(sql.Row, len(n.query.Keys)+len(n.query.Measures))}
+	return n.lent
 }
 
 func (n *Narrowed) cells() *cube.View { return n.snapshot.View(n.index) }
@@ -158,11 +173,13 @@ type groupRows struct {
 	groups cube.Groups
 	next   int
 	slab   Slab[any]
+	lent   *Lent
 }
 
 func (r *groupRows) scan(n *Narrowed, query *cube.Query, scope cube.Scope) (err error) {
 	r.groups, err = n.scan(query, scope)
 	r.slab.Expect(len(r.groups.Values))
+	r.lent = n.lent
 	return err
 }
 
@@ -170,8 +187,12 @@ func (r *groupRows) Next(*sql.Context) (sql.Row, error) {
 	if r.next == r.groups.Len {
 		return nil, io.EOF
 	}
-	r.next++
-	return NewRow(&r.slab, r.groups.Row(r.next-1)), nil
+	values := r.groups.Row(r.next)
+	if r.next++; r.lent == nil {
+		return NewRow(&r.slab, values), nil
+	}
+	r.lent.Values = values
+	return pointAt(r.lent.row, values), nil
 }
 
 func (r *groupRows) Close(*sql.Context) error { return nil }

@@ -34,7 +34,7 @@ type rowStore struct {
 	slab tables.Slab[expr.Value]
 }
 
-// keep adds values, which came from the store's slab.
+// keep adds values, which nothing else may hold.
 func (s *rowStore) keep(r *Run, values []expr.Value) error {
 	for i := 0; r.reading != nil && i < len(values); i++ {
 		values[i] = r.own(values[i])

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/rowexec"
 
 	"straum/limits"
@@ -93,10 +94,14 @@ func (r *Run) collect(node sql.Node) ([][]expr.Value, error) {
 	columns := r.Statement.Columns
 	var answer rowStore
 	answer.slab.Expect(2 * len(columns))
+	lent := r.borrowRows(node)
 	err := r.each(node, func(row sql.Row) error {
 		if len(answer.rows) == r.MaxRows {
 			return problem.New(problem.LimitExceeded, "the answer has more than %d rows", r.MaxRows).
 				WithHint("add a LIMIT, narrow the range, or raise --max-rows")
+		}
+		if lent != nil {
+			return answer.keep(r, lent.Values)
 		}
 		values := answer.slab.Take(len(columns))
 		for i := range columns {
@@ -105,6 +110,21 @@ func (r *Run) collect(node sql.Node) ([][]expr.Value, error) {
 		return answer.keep(r, values)
 	})
 	return answer.rows, err
+}
+
+// borrowRows returns nil unless a node is a view whose rows are the answer's, as they are.
+func (r *Run) borrowRows(node sql.Node) *tables.Lent {
+	scan, isScan := r.Statement.Root.(*bound.Scan)
+	table, isTable := node.(*plan.ResolvedTable)
+	if !isScan || !isTable || len(r.Statement.Columns) != len(scan.Query.Keys)+len(scan.Query.Measures) {
+		return nil
+	}
+	for i, column := range r.Statement.Columns {
+		if column.Index != i {
+			return nil
+		}
+	}
+	return table.Table.(*tables.Narrowed).Lend()
 }
 
 func (r *Run) open(node sql.Node) (sql.RowIter, error) { return builder.Build(&r.ctx, node, nil) }

@@ -2,6 +2,7 @@ package cube
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,4 +64,41 @@ func TestOneLargeTenantAmongManyEarnsARollup(t *testing.T) {
 		t.Errorf("the scan reads %s", plan)
 	}
 	f.expect(q, strconv.Itoa(hours))
+}
+
+func TestAWishIsForThePeriodsThatItsScansRead(t *testing.T) {
+	for _, c := range []struct {
+		scope Scope
+		keys  []string
+		want  []int64
+	}{
+		{Scope{}, nil, []int64{512 * 24}},
+		{Scope{From: expr.NewInt(day), To: expr.NewInt(4 * day)}, nil, []int64{24}},
+		{Scope{From: expr.NewInt(hour), To: expr.NewInt(9 * hour)}, nil, []int64{1}},
+		{Scope{NextStep: nextDay}, []string{"date_trunc('day', bucket)"}, []int64{24}},
+	} {
+		f := newFixture(t, `CREATE VIEW v AS SELECT date_trunc('hour', at) AS bucket, tenant, shop, qty, count(*) n FROM sales GROUP BY 1, 2, 3, 4`)
+		random := rand.New(rand.NewPCG(1, 1))
+		for range 100_000 {
+			f.insert("sales", row{"at": expr.NewInt(random.Int64N(5 * day)), "tenant": integer(random.IntN(20)), "shop": integer(random.IntN(20)), "qty": integer(random.IntN(400))})
+		}
+		v, q := f.apply(), f.query("tenant = 3 AND shop = 4", c.keys, "n")
+		for range 10 * ripeScans {
+			if _, err := v.Scan(q, c.scope); err != nil {
+				t.Fatal(err)
+			}
+		}
+		<-f.store.Due()
+		f.apply()
+		<-f.store.Due()
+		var widths []int64
+		for _, table := range f.apply().tables {
+			if isWished(table) {
+				widths = append(widths, table.buckets)
+			}
+		}
+		if !slices.Equal(widths, c.want) {
+			t.Errorf("by %q in %+v earned tables of %v hours, want %v", c.keys, c.scope, widths, c.want)
+		}
+	}
 }

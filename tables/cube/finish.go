@@ -15,6 +15,8 @@ type finisher struct {
 	// A row is a slot that has facts. slots is by row, and parts by factor and then by row.
 	slots []int32
 	parts [][]int32
+	// earlier has each row's slot as the factors before some factor numbered it.
+	earlier []int32
 	// order has the rows as its payloads. The i'th group is order[starts[i]:starts[i+1]].
 	order   []radix.Item
 	starts  []int32
@@ -59,11 +61,9 @@ func (s *scan) finish(q *Query) (Groups, error) {
 	if groups.Len == 0 {
 		return groups, nil
 	}
-	if err := s.Reserve(groups.Len * width * valueBytes); err != nil {
-		return Groups{}, err
+	if s.report(groups.Len * width * valueBytes); s.err != nil {
+		return Groups{}, s.err
 	}
-	// They are the caller's, and do not count against keeping the scratch space.
-	s.charged -= groups.Len * width * valueBytes
 	groups.Values = make([]expr.Value, groups.Len*width)
 	for group, start := range f.starts[:groups.Len] {
 		for key := range keys {
@@ -94,8 +94,8 @@ func (s *scan) listRows() {
 	for i := len(factors) - 1; i >= 0 && len(factors[i].outputs) > 0; i-- {
 		f.parts[i] = append(f.parts[i][:0], numbers...)
 		if pairs := factors[i].slots.pairs; len(pairs) > 0 {
-			f.passing = append(f.passing[:0], numbers...)
-			numbers = f.passing
+			f.earlier = append(f.earlier[:0], numbers...)
+			numbers = f.earlier
 			for row, number := range numbers {
 				numbers[row], f.parts[i][row] = pairs[number][0], pairs[number][1]
 			}

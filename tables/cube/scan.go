@@ -92,9 +92,14 @@ func (s *scan) fail(err error) {
 	}
 }
 
-// charge tells the ask of bytes that are taken. It may end the scan.
+// charge is report for the scan's own scratch space.
 func (s *scan) charge(bytes int) {
 	s.charged += bytes
+	s.report(bytes)
+}
+
+// report tells the ask of bytes that are taken. It may end the scan.
+func (s *scan) report(bytes int) {
 	if s.scope.Charge != nil {
 		s.fail(s.scope.Charge(bytes))
 	}

@@ -13,6 +13,8 @@ const (
 	cellMask = 1<<cellBits - 1
 
 	oddGoldenRatio = 0x9E3779B97F4A7C15
+	// hashTurn brings the well mixed bits of one column's hash down to where the next column is added.
+	hashTurn = 26
 )
 
 // recentCells remembers, by the hash of a key, the last cell that had it. It forgets one
@@ -74,7 +76,7 @@ func Hashes(dst []uint64, keys [][]int64, seed uint64) []uint64 {
 	}
 	for _, column := range keys[1:] {
 		for i, n := range column[:len(dst)] {
-			dst[i] = (bits.RotateLeft64(dst[i], 26) + uint64(n)) * oddGoldenRatio
+			dst[i] = (bits.RotateLeft64(dst[i], hashTurn) + uint64(n)) * oddGoldenRatio
 		}
 	}
 	return dst

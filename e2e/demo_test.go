@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
+
 	"straum/e2e/pgtest"
 	"straum/e2e/process"
 	"straum/http/api"
@@ -48,6 +50,9 @@ func TestDemoServesLiveTrips(t *testing.T) {
 	if !strings.Contains(demo.Log(), "Watch them at "+demo.URL+"/\n") {
 		t.Errorf("no address of the page in:\n%s", demo.Log())
 	}
+	if strings.Contains(demo.Log(), "\r") || strings.Count(demo.Log(), "taxi trips") != 1 {
+		t.Errorf("a pipe must get one line for the progress bar, not %q", demo.Log())
+	}
 
 	suggested := regexp.MustCompile(`(?m)^  (export .*|.* ask .*|.* views)$`).FindAllString(demo.Log(), -1)
 	out, err := exec.CommandContext(ctx, "bash", "-ec", strings.Join(suggested, "\n")).CombinedOutput()
@@ -75,6 +80,20 @@ func TestDemoServesLiveTrips(t *testing.T) {
 	if status, err := demo.Wait(ctx); status != 0 || err != nil || strings.Contains(demo.Log(), "starting over") {
 		t.Errorf("the demo ends with %d, %v:\n%s", status, err, demo.Log())
 	}
+}
+
+func TestDemoDrawsItsProgressOnATerminal(t *testing.T) {
+	t.Parallel()
+	_, cmd := demoCommand(t)
+	screen, err := pty.Start(cmd)
+	must(t, err)
+	defer screen.Close()
+	if !regexp.MustCompile(`\rMaking taxi trips +\d+%`).MatchReader(bufio.NewReader(screen)) {
+		t.Error("no bar was drawn")
+	}
+	must(t, cmd.Process.Signal(os.Interrupt))
+	_, _ = io.Copy(io.Discard, screen) // It fails once the demo has closed the terminal.
+	must(t, cmd.Wait())
 }
 
 func TestDemoStopsDuringItsSetup(t *testing.T) {

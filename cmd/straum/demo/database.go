@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 
 	"straum/examples/taxi"
 	"straum/ingest"
@@ -99,6 +101,11 @@ func (d *Database) setUp(ctx context.Context, progress io.Writer) error {
 }
 
 func addPastTrips(ctx context.Context, conn *pgx.Conn, progress io.Writer) error {
+	if file, ok := progress.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		// A log would keep every redrawing of the bar.
+		fmt.Fprintf(progress, "Making %d taxi trips.\n", pastTrips)
+		progress = io.Discard
+	}
 	bar := progressbar.NewOptions(pastTrips,
 		progressbar.OptionSetWriter(progress),
 		progressbar.OptionSetDescription("Making taxi trips"),

@@ -214,6 +214,12 @@ func (b *Binder) function(f *pg.FuncCall) (*Expr, error) {
 		return nil, unknownFunction(name)
 	case f.AggStar || f.AggDistinct || f.AggFilter != nil || len(f.AggOrder) > 0 || f.FuncVariadic:
 		return nil, problem.New(problem.Syntax, "%s takes plain arguments: no *, DISTINCT, FILTER, ORDER BY or VARIADIC", name)
+	case name == "make_interval":
+		args, err := intervalArguments(f.Args)
+		if err != nil {
+			return nil, err
+		}
+		return b.apply(name, args...)
 	}
 	return b.apply(name, f.Args...)
 }

@@ -132,7 +132,7 @@ func (b *Binder) finish(e *Expr) (*Expr, error) {
 	if e.Type.Collation = nil; e.Type.Kind.IsText() {
 		e.Type.Collation = e.collation
 	}
-	if err := b.Stored.check(e); err != nil {
+	if err := cmp.Or(checkWords(e), b.Stored.check(e)); err != nil {
 		return nil, err
 	}
 	varies := func(arg *Expr) bool { return arg.Op != OpConst && arg.fault == nil }

@@ -1,7 +1,12 @@
 package expr
 
 import (
+	"cmp"
 	"math"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"straum/tables/expr/calendar"
 	"straum/tables/problem"
@@ -21,6 +26,7 @@ func timeOperators() []signature {
 		define("*", Interval, pure2(multiplyInterval), Interval, Float8),
 		define("*", Interval, pure2(func(factor, v Value) (Value, error) { return multiplyInterval(v, factor) }), Float8, Interval),
 		define("/", Interval, pure2(divideInterval), Interval, Float8),
+		define("make_interval", Interval, makeInterval, Int4, Int4, Int4, Int4, Int4, Int4, Float8),
 	}
 	for _, k := range []Kind{Date, Timestamp, TimestampTZ} {
 		result := max(k, Timestamp)
@@ -61,6 +67,47 @@ func divideInterval(v, divisor Value) (Value, error) {
 		return Value{}, errDivisionByZero
 	}
 	return intervalResult(v.interval().Divide(divisor.Float()))
+}
+
+// intervalParts names the arguments of make_interval. Each may be left out.
+var intervalParts = [...]string{"years", "months", "weeks", "days", "hours", "mins", "secs"}
+
+// intervalArguments puts those given by name in their places, and 0 in the empty ones.
+func intervalArguments(given []*pg.Node) ([]*pg.Node, error) {
+	var args [len(intervalParts)]*pg.Node
+	for i, arg := range given {
+		place := i
+		if named := arg.GetNamedArgExpr(); named != nil {
+			place, arg = slices.Index(intervalParts[:], named.Name), named.Arg
+		} else if i > 0 && given[i-1].GetNamedArgExpr() != nil {
+			return nil, problem.New(problem.Syntax, "an argument with no name cannot follow one with a name")
+		}
+		if place < 0 || place >= len(args) || args[place] != nil {
+			return nil, problem.New(problem.UndefinedFunction, "make_interval takes %s, each at most once", strings.Join(intervalParts[:], ", "))
+		}
+		args[place] = arg
+	}
+	for i, arg := range args {
+		args[i] = cmp.Or(arg, pg.MakeAConstIntNode(0, -1))
+	}
+	return args[:], nil
+}
+
+func makeInterval(e *Expr, env *Env) (_ Value, err error) {
+	var parts [len(intervalParts)]Value
+	for i, arg := range e.Args {
+		if parts[i], err = arg.Eval(env); err != nil {
+			return Value{}, err
+		}
+	}
+	if slices.ContainsFunc(parts[:], Value.IsNull) {
+		return Value{}, nil
+	}
+	seconds := parts[6].Float()
+	if !math.IsInf(seconds, 0) && math.IsInf(seconds*1e6, 0) {
+		return Value{}, errFloatOverflow
+	}
+	return intervalResult(calendar.MakeInterval(parts[0].n, parts[1].n, parts[2].n, parts[3].n, parts[4].n, parts[5].n, seconds))
 }
 
 // prepareShift puts the time first. Only months and days depend on the zone.

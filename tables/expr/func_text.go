@@ -12,6 +12,7 @@ func textFunctions() []signature {
 	return []signature{
 		define("lower", Text, changeCase(lowerCase), Text),
 		define("upper", Text, changeCase(upperCase), Text),
+		define("initcap", Text, strict1(capitalize), Text).reading(findsWords),
 		define("length", Int4, total1(func(v Value) Value { return NewInt(runeCount(v.s)) }), Text),
 		define("octet_length", Int4, total1(octetLength), Text),
 		define("octet_length", Int4, total1(octetLength), Char),

@@ -21,7 +21,7 @@ var productions = map[string][]string{
 		"sqrt(<float>)", "power(<float>, <number>)", "<int> ^ <small>", "<number>::float8", "<number>::real", "date_part('<field>', <time>)",
 		"!date_part('<spanfield>', <span>)"},
 	"number": {"<int>", "<num>", "<float>"},
-	"text": {"<text> || <text>", "<text> || <leaf>", "<number> || <text>", "lower(<text>)", "upper(<text>)", "left(<text>, <small>)", "right(<text>, <small>)",
+	"text": {"<text> || <text>", "<text> || <leaf>", "<number> || <text>", "lower(<text>)", "upper(<text>)", "initcap(<text>)", "left(<text>, <small>)", "right(<text>, <small>)",
 		"substring(<text> FROM <small> FOR <small>)", "substr(<text>, <small>)", "trim(<text>)", "trim(LEADING <text> FROM <text>)",
 		"rtrim(<text>, <text>)", "split_part(<text>, <text>, <small>)", "replace(<text>, <text>, <text>)", "<any>::text", "<any>::varchar(3)",
 		"<any>::char(3)", "concat(<any>, <any>)", "concat_ws(<text>, <any>, <any>)", "to_char(<time>, '<pattern><pattern> <pattern>')",

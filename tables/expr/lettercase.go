@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
+
+	"straum/tables/problem"
 )
 
 // letterCase is how text is brought to one case: a letter at a time, or by
@@ -38,6 +40,28 @@ func (l letterCase) ofRune(r rune, ascii bool) rune {
 		return r
 	}
 	return l.simple(r)
+}
+
+// capitalize is initcap. A word is a run of letters and digits.
+func capitalize(e *Expr, _ *Env, text Value) (Value, error) {
+	ascii, to := e.collation.isASCII(), upperCase
+	return NewString(strings.Map(func(r rune) rune {
+		changed := to.ofRune(r, ascii)
+		if to = upperCase; (!ascii || r < utf8.RuneSelf) && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Nl, unicode.Other_Alphabetic) {
+			to = lowerCase
+		}
+		return changed
+	}, text.s)), nil
+}
+
+// checkWords refuses to find words under the collations that have rules of their
+// own for it: ICU takes "o'neil" as one word, and "a.b" too.
+func checkWords(e *Expr) error {
+	if e.reads&findsWords == 0 || e.collation == nil || e.collation.FullCase == "" {
+		return nil
+	}
+	return problem.New(problem.Collation, "%s is not supported under the collation %q, which has its own rules for words", e.Name, e.collation.Name).
+		WithHint(`write COLLATE "C" after the text, to change only A to Z`)
 }
 
 // needsFullCase reports whether the full rules apply and could make a difference.

@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"strings"
 	"testing"
 
 	"straum/tables/expr"
@@ -11,6 +12,7 @@ func TestFullLetterCase(t *testing.T) {
 	for _, c := range []struct{ fullCase, function, text, pattern, want string }{
 		{"", "upper", "straße", "", "STRAßE"},
 		{"", "lower", "İ ΟΔΟΣ", "", "i οδοσ"},
+		{"", "initcap", "éCOLE d'ÉTÉ ǆ 1ST a_b ßß ΟΔΟΣ", "", "École D'Été Ǆ 1st A_B ßß Οδοσ"},
 		{"en-US", "upper", "ßŉǆ ﬁ", "", "SSʼNǄ FI"},
 		{"und", "lower", "İ ΟΔΟΣ ẞ", "", "i̇ οδος ß"},
 		{"tr", "upper", "i", "", "İ"},
@@ -33,5 +35,12 @@ func TestFullLetterCase(t *testing.T) {
 		if got := string(e.Type.AppendText(nil, v, nil)); err != nil || got != c.want {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
+	}
+}
+
+func TestInitcapIsRefusedWhereWordsHaveOtherRules(t *testing.T) {
+	text := expr.Type{Kind: expr.Text, Collation: &expr.Collation{Name: "en-x-icu", FullCase: "en"}}
+	if _, err := expr.Call("initcap", expr.NewColumn(0, "text", text)); err == nil || !strings.Contains(err.Error(), `write COLLATE "C"`) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -29,6 +29,8 @@ const (
 	// matchesText and ordersText mark what the collation of the arguments decides.
 	matchesText
 	ordersText
+	// findsWords marks what needs the collation's idea of a word.
+	findsWords
 )
 
 // textArray stands in a signature for text[].
@@ -103,9 +105,6 @@ func unknownFunction(name string) *problem.Error {
 		return problem.New(problem.NotSupported, "the function %s is volatile, so no answer that uses it could be exact", name)
 	}
 	err := problem.New(problem.UndefinedFunction, "the function %s is unknown or not supported", name)
-	if name == "make_interval" {
-		return err.WithHint("write n * interval '1 day', or the like")
-	}
 	known := slices.Concat(slices.Sorted(maps.Keys(overloads)), slices.Sorted(maps.Keys(synonyms)), polymorphic, aggregates)
 	if nearest, ok := problem.Nearest(name, slices.DeleteFunc(known, func(s string) bool { return !isWord(s) })); ok && nearest != name {
 		return err.WithHint("did you mean %s?", nearest)

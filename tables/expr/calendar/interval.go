@@ -47,6 +47,19 @@ func finiteInterval(months, days, micros int64) (Interval, error) {
 	return v, nil
 }
 
+// MakeInterval adds up its parts, whose integers are of 32 bits.
+func MakeInterval(years, months, weeks, days, hours, minutes int64, seconds float64) (Interval, error) {
+	if _, err := finiteInterval(years*12, weeks*7, 0); err != nil {
+		return Interval{}, err
+	}
+	fine := math.RoundToEven(seconds * 1e6)
+	micros, ok := AddChecked(hours*Hour+minutes*Minute, int64(fine))
+	if !ok || !(fine >= -(1<<63) && fine < 1<<63) {
+		return Interval{}, ErrIntervalRange
+	}
+	return finiteInterval(years*12+months, weeks*7+days, micros)
+}
+
 // span is the length by which intervals compare.
 func (v Interval) span() (days, micros int64) {
 	return int64(v.Months)*daysPerMonth + int64(v.Days) + FloorDiv(v.Micros, Day), FloorMod(v.Micros, Day)

@@ -89,7 +89,12 @@ func (x *exchange) send(status int, f api.Format, body []byte) {
 	x.http.SetBody(body)
 }
 
-func sendJSON[Body api.Status | api.Views | api.Verification](x *exchange, body Body) error {
+// sendReport sends a body as JSON if the client prefers that, and else as layout writes it.
+func sendReport[Body api.Status | api.Views | api.Verification](x *exchange, body Body, layout func(Body) []byte) error {
+	if x.format != api.JSON {
+		x.send(http.StatusOK, api.Table, layout(body))
+		return nil
+	}
 	text, err := json.Marshal(body)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -119,7 +118,7 @@ func (h *handler) handleUnread(request *fasthttp.RequestCtx, err error) {
 }
 
 func (h *handler) serve(x *exchange, r *route) (err error) {
-	defer contain(h.log, &err)
+	defer problem.Contain(h.log, "request", &err)
 	if err := h.hosts.check(x.http.Host()); err != nil {
 		return err
 	}
@@ -131,15 +130,6 @@ func (h *handler) serve(x *exchange, r *route) (err error) {
 		return refuse(http.StatusMethodNotAllowed, "%s takes %s, not %.20s", x.http.Path(), r.methods[0], x.http.Method())
 	}
 	return r.serve(x)
-}
-
-// contain, deferred, turns a panic into an error. A request changes nothing that others
-// see, so its panic need not cost the cubes.
-func contain(log *slog.Logger, err *error) {
-	if cause := recover(); cause != nil {
-		log.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
-		*err = problem.New(problem.Internal, "the request failed inside Straum").WithHint("the log has the details; please report it")
-	}
 }
 
 // delegate leaves the response to a handler of net/http's kind, which is given no body.

@@ -29,14 +29,10 @@ func (h *handler) ready(x *exchange) error {
 
 func (h *handler) status(x *exchange) error {
 	status := describeStatus(h.currentStatus())
-	if x.format != api.JSON {
-		x.send(http.StatusOK, api.Table, format.Status(status))
-		return nil
-	}
-	if !x.wantsDetail() {
+	if x.format == api.JSON && !x.wantsDetail() {
 		status.Load, status.Held, status.Warnings, status.SourcesOnly = nil, nil, nil, false
 	}
-	return sendJSON(x, status)
+	return sendReport(x, status, format.Status)
 }
 
 func (h *handler) currentStatus() tables.Status {

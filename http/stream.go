@@ -9,6 +9,7 @@ import (
 
 	"straum/http/format"
 	"straum/sqlengine"
+	"straum/tables/problem"
 )
 
 // longAnswer is a body that is encoded while it is sent, after its exchange has ended. If
@@ -32,7 +33,7 @@ func (x *exchange) stream(answer *sqlengine.Answer, o format.Options) {
 }
 
 func (a *longAnswer) WriteTo(w io.Writer) (n int64, err error) {
-	defer contain(a.to.of.log, &err)
+	defer problem.Contain(a.to.of.log, "request", &err)
 	patient := patientWriter{Writer: w, to: a.to}
 	err = new(format.Encoder).Encode(&patient, a.answer, a.options)
 	return patient.written, err

@@ -31,12 +31,7 @@ func (h *handler) verify(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	described := describeVerification(result)
-	if x.format == api.JSON {
-		return sendJSON(x, described)
-	}
-	x.send(http.StatusOK, api.Table, format.Verification(described))
-	return nil
+	return sendReport(x, describeVerification(result), format.Verification)
 }
 
 // isLocal reports whether a request comes from this machine, and not through a proxy on it.

@@ -26,12 +26,7 @@ func (h *handler) views(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	views := describeViews(listing)
-	if x.format == api.JSON {
-		return sendJSON(x, views)
-	}
-	x.send(http.StatusOK, api.Table, format.Views(views))
-	return nil
+	return sendReport(x, describeViews(listing), format.Views)
 }
 
 func (h *handler) viewSpec(x *exchange) error {

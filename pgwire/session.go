@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,15 +66,12 @@ func newSession(ctx context.Context, server *Server, id uint32, conn net.Conn, e
 // serve returns once the connection has ended, and all that it held is given back.
 func (s *session) serve() {
 	defer func() {
-		// A session changes nothing that others see, so its panic need not cost the cubes.
-		if cause := recover(); cause != nil {
-			s.server.options.Log.Error("a connection panicked", "cause", cause, "stack", string(debug.Stack()))
-		}
 		s.closePortals()
 		s.interrupt()
 		s.server.forget(s)
 		_ = s.conn.Close()
 	}()
+	defer problem.Contain(s.server.options.Log, "connection", new(error))
 	err := s.start()
 	for err == nil {
 		var message pgproto3.FrontendMessage

@@ -9,6 +9,7 @@ import (
 
 	"straum/sqlengine/front"
 	"straum/tables/expr"
+	"straum/tables/problem"
 )
 
 // Description is what can be known of an ask without running it.
@@ -20,7 +21,7 @@ type Description struct {
 
 // Describe binds an ask, and looks at none of its Parameters.
 func (e *Engine) Describe(a Ask) (d Description, err error) {
-	defer contain(&err)
+	defer problem.Contain(e.options.Log, "ask", &err)
 	if d, err = e.describe(a); err != nil && e.options.Sources != nil {
 		err = e.mend(context.Background(), &a, time.Now(), err, func() (err error) {
 			d, err = e.describe(a)

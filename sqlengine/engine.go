@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +32,8 @@ type Options struct {
 	Guarded bool
 	// Sources is nil where there are no outside tables.
 	Sources *source.Registry
+	// Log is told of panics and of sources that fail; nil is slog's default.
+	Log *slog.Logger
 }
 
 // Engine answers asks from the states that a Feed publishes.
@@ -46,6 +47,7 @@ type Engine struct {
 // New returns an Engine. It starts nothing, and needs no closing.
 func New(feed tables.Feed, o Options) *Engine {
 	o.Timeout, o.MaxRows = cmp.Or(o.Timeout, 30*time.Second), cmp.Or(o.MaxRows, 1_000_000)
+	o.Log = cmp.Or(o.Log, slog.Default())
 	gate := limits.NewGate()
 	gate.Spare = o.SpareMemory
 	return &Engine{feed: feed, options: o, gate: gate}
@@ -54,7 +56,7 @@ func New(feed tables.Feed, o Options) *Engine {
 // Ask answers a. Every view that it reads is read at the same commit. The problems
 // in an error are those of problem.All.
 func (e *Engine) Ask(ctx context.Context, a Ask) (answer *Answer, err error) {
-	defer contain(&err)
+	defer problem.Contain(e.options.Log, "ask", &err)
 	start := time.Now()
 	if answer, err = e.answer(ctx, a, start); err != nil && e.options.Sources != nil {
 		err = e.mend(ctx, &a, start, err, func() (err error) {
@@ -154,13 +156,4 @@ func (e *Engine) run(s *statement, state *tables.State, caller *access.Caller, f
 		return nil, err
 	}
 	return &Answer{Columns: s.columns, Rows: rows, Notices: run.Notices, State: state, CachedAt: run.CachedAt}, nil
-}
-
-// contain fails one ask for a panic that would end the process, and with it the
-// cubes. An ask changes nothing that others see.
-func contain(err *error) {
-	if cause := recover(); cause != nil {
-		slog.Error("an ask panicked", "cause", cause, "stack", string(debug.Stack()))
-		*err = problem.New(problem.Internal, "the ask failed inside Straum").WithHint("the log has the details; please report it")
-	}
 }

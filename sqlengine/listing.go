@@ -45,7 +45,7 @@ type ListedTable struct {
 
 // List returns what a caller may see.
 func (e *Engine) List(ctx context.Context, caller *access.Caller) (_ *Listing, err error) {
-	defer contain(&err)
+	defer problem.Contain(e.options.Log, "ask", &err)
 	b, err := e.browse(caller)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package sqlengine
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -52,7 +51,7 @@ func (e *Engine) mend(ctx context.Context, a *Ask, start time.Time, err error, a
 	}
 	if failure, ok := errors.AsType[*source.Failure](err); ok && !a.Caller.Admin() {
 		// The cause may quote a row that the caller may not see.
-		slog.Warn("a source failed an ask", "source", failure.Source, "error", failure.Message)
+		e.options.Log.Warn("a source failed an ask", "source", failure.Source, "error", failure.Message)
 		return &source.Failure{Source: failure.Source, Message: "the log has the cause"}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"straum/sqlengine/system"
 	"straum/tables"
 	"straum/tables/expr"
+	"straum/tables/problem"
 	"straum/tables/spec"
 )
 
@@ -71,7 +72,7 @@ func (e *Engine) View(caller *access.Caller, name string) (*spec.View, error) {
 // Page returns count of a view's own rows from the start'th on, in the order of
 // their time and keys, and how many the caller may see in all.
 func (e *Engine) Page(ctx context.Context, caller *access.Caller, name string, start, count int) (answer *Answer, total int, err error) {
-	defer contain(&err)
+	defer problem.Contain(e.options.Log, "ask", &err)
 	b, err := e.browse(caller)
 	if err != nil {
 		return nil, 0, err

@@ -96,7 +96,7 @@ func (f *serviceFlags) followOptions(dsn func() (string, error), wal ingest.WAL,
 
 func (f *serviceFlags) newEngine(s *service) *sqlengine.Engine {
 	return sqlengine.New(s.feed, sqlengine.Options{
-		Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows, SpareMemory: s.SpareMemory, Guarded: s.guard != nil, Sources: s.sources,
+		Timeout: time.Duration(f.QueryTimeout), MaxRows: f.MaxRows, SpareMemory: s.SpareMemory, Guarded: s.guard != nil, Sources: s.sources, Log: s.log,
 	})
 }
 

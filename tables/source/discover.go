@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -83,20 +82,17 @@ func (r *Registry) Discover(meter *limits.Meter, name Name) error {
 	return o.problem(meter, o.inTurn(ctx, func(ctx context.Context) error { return o.refresh(ctx, name.Table) }))
 }
 
-// inTurn does some work within the source's limit of concurrent queries. Sources read
-// files that anyone may have written, and a panic outside an ask would end the process.
-func (o *opened) inTurn(ctx context.Context, work func(context.Context) error) (err error) {
+// inTurn does some work within the source's limit of concurrent queries.
+func (o *opened) inTurn(ctx context.Context, work func(context.Context) error) error {
 	if err := o.queue.Enter(ctx); err != nil {
 		return err
 	}
 	defer o.queue.Leave()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("its reader failed inside Straum: %v", cause)
-			o.note(ctx, wholeSource, err)
-		}
-	}()
-	return work(ctx)
+	err := Survive(func() error { return work(ctx) })
+	if errors.Is(err, errPanicked) {
+		o.note(ctx, wholeSource, err)
+	}
+	return err
 }
 
 func (o *opened) refresh(ctx context.Context, table string) error {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 
 	"straum/limits"
 	"straum/tables/problem"
@@ -45,4 +46,17 @@ func (o *opened) problem(meter *limits.Meter, err error) error {
 			WithHint("ask again, or raise its max_concurrent_queries or max_queued_queries")
 	}
 	return &Failure{Source: o.name, Message: o.secrets.scrub(err.Error())}
+}
+
+var errPanicked = errors.New("its reader failed inside Straum")
+
+// Survive returns a panic of read as its error. Sources read files that anyone may have written, on
+// goroutines that no ask contains. The cause may quote a secret, so it is not logged before it is scrubbed.
+func Survive(read func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errPanicked, cause)
+		}
+	}()
+	return read()
 }

@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"straum/tables/source"
@@ -58,18 +57,13 @@ func inOrder(ctx context.Context, parts, workers int, read readPart, emit source
 
 func (o *outcome) produce(ctx context.Context, number int, read readPart) {
 	defer close(o.batches)
-	defer func() {
-		// The ask's own recovery does not reach this goroutine.
-		if cause := recover(); cause != nil {
-			o.err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	o.err = read(ctx, number, func(b source.Batch) error {
+	send := func(b source.Batch) error {
 		select {
 		case o.batches <- b:
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	})
+	}
+	o.err = source.Survive(func() error { return read(ctx, number, send) })
 }

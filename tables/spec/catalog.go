@@ -30,6 +30,9 @@ type CatalogColumn struct {
 	// Opaque marks a type that Straum can only test for NULL. In a Model such a
 	// column has the Kind Unknown, and its values are NULL and true.
 	Opaque bool
+	// NeedsCast marks an Unsupported type that is stored as text but compares in
+	// a way of its own, as citext does. Its Type is text, and a cast to text reads it.
+	NeedsCast bool
 	// PrimaryKey marks the columns of the table's primary key, by which a view
 	// may group in place of the table's other columns.
 	PrimaryKey bool

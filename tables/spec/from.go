@@ -58,7 +58,7 @@ func (b *binder) addRelation(table *pg.RangeVar, kind JoinKind) *scope {
 			t = everyRow.Type
 		}
 		value := expr.NewColumn(len(b.joined), identifier(r.alias)+"."+identifier(name), t)
-		r.columns = append(r.columns, namedColumn{name: name, value: value, unsupported: column.Unsupported, opaque: column.Opaque})
+		r.columns = append(r.columns, namedColumn{name: name, value: value, unsupported: column.Unsupported, opaque: column.Opaque, needsCast: column.NeedsCast})
 		b.joined = append(b.joined, joinedColumn{CatalogColumn: column, relation: len(b.relations)})
 	}
 	b.relations = append(b.relations, r)
@@ -106,7 +106,7 @@ func equateColumns(name string, kept, optional *scope) (equality, merged *expr.E
 	for _, side := range []*scope{kept, optional} {
 		column, failure := side.find([]string{name})
 		if failure == nil {
-			failure = column.unreadable()
+			failure = column.unreadable(asValue)
 		}
 		if failure != nil {
 			return nil, nil, failure

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -26,34 +27,51 @@ type namedColumn struct {
 	name string
 	// value reads a joined row.
 	value *expr.Expr
-	// unsupported and opaque are as in CatalogColumn.
-	unsupported string
-	opaque      bool
+	// unsupported, opaque and needsCast are as in CatalogColumn.
+	unsupported       string
+	opaque, needsCast bool
 }
 
 // resolver returns a function for expr.Binder.Resolve.
 func (s *scope) resolver() func(*pg.Node) (*expr.Expr, error) {
-	var tested *pg.Node
+	var operand *pg.Node
+	var use columnUse
 	return func(n *pg.Node) (*expr.Expr, error) {
 		switch {
 		case n.GetNullTest() != nil:
-			tested = n.GetNullTest().GetArg()
-			return nil, nil
-		case n.GetColumnRef() == nil:
-			return nil, nil
-		default:
-			return s.resolve(n, n == tested)
+			operand, use = n.GetNullTest().GetArg(), asNullness
+		case isText(n.GetTypeCast().GetTypeName()):
+			operand, use = n.GetTypeCast().GetArg(), asText
+		case n.GetColumnRef() != nil && n == operand:
+			return s.resolve(n, use)
+		case n.GetColumnRef() != nil:
+			return s.resolve(n, asValue)
 		}
+		return nil, nil
 	}
 }
 
-// nullable resolves a column of which only nullness is read.
-func (s *scope) nullable(n *pg.Node) (*expr.Expr, error) { return s.resolve(n, true) }
+// columnUse is how much of a column an expression reads.
+type columnUse uint8
 
-func (s *scope) resolve(n *pg.Node, nullnessOnly bool) (*expr.Expr, error) {
+const (
+	asValue columnUse = iota
+	asText
+	asNullness
+)
+
+func isText(t *pg.TypeName) bool {
+	name := strings.TrimPrefix(strings.Join(grammar.Name(t.GetNames()), "."), "pg_catalog.")
+	return (name == "text" || name == "varchar") && len(t.GetArrayBounds()) == 0
+}
+
+// nullable resolves a column of which only nullness is read.
+func (s *scope) nullable(n *pg.Node) (*expr.Expr, error) { return s.resolve(n, asNullness) }
+
+func (s *scope) resolve(n *pg.Node, use columnUse) (*expr.Expr, error) {
 	column, failure := s.find(grammar.Name(n.GetColumnRef().GetFields()))
-	if failure == nil && (!column.opaque || !nullnessOnly) {
-		failure = column.unreadable()
+	if failure == nil {
+		failure = column.unreadable(use)
 	}
 	if failure != nil {
 		return nil, failure.At(grammar.Position(n))
@@ -63,11 +81,14 @@ func (s *scope) resolve(n *pg.Node, nullnessOnly bool) (*expr.Expr, error) {
 	return &placed, nil
 }
 
-func (c namedColumn) unreadable() *problem.Error {
-	if !c.opaque && c.unsupported == "" {
+func (c namedColumn) unreadable(use columnUse) *problem.Error {
+	if !c.opaque && c.unsupported == "" || c.opaque && use == asNullness || c.needsCast && use != asValue {
 		return nil
 	}
 	e := unsupported("%s cannot be read: %s", identifier(c.name), cmp.Or(c.unsupported, "Straum does not know its type"))
+	if c.needsCast {
+		return e.WithHint("write %[1]s::text, or lower(%[1]s::text) to ignore letter case", identifier(c.name))
+	}
 	if c.opaque {
 		return e.WithHint("count it, test it with IS NULL, or store what you need of it in a column of a plain type")
 	}

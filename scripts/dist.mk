@@ -41,6 +41,6 @@ bin/.deploy-tools/bin/helm:
 	$(CONDA) create --quiet --yes --prefix "$(DEPLOY_TOOLS)" --override-channels --channel conda-forge \
 		actionlint docker-compose etcd kubernetes-client 'kubernetes-helm>=4' 'kubernetes-server>=1.30'
 
-# The binaries and the image, before a release. It is slow, and needs root, buildah and qemu-user.
+# The binaries and the image, before a release. It is slow, and needs root, buildah, qemu-user and systemd's programs.
 check-dist: dist
 	@$(SHIP_TEST) -timeout=90m -run '^TestDist'

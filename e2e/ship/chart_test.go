@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -104,11 +103,7 @@ func TestChartWithLess(t *testing.T) {
 
 func TestChartTakesTheManualsValues(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(root + "/docs/kubernetes.md")
-	must(t, err)
-	_, rest, _ := strings.Cut(string(page), "```yaml\n")
-	values, _, _ := strings.Cut(rest, "```")
-	render(t, values).expectKinds(t, "ConfigMap", "Deployment", "NetworkPolicy", "PodDisruptionBudget", "Service", "ServiceAccount")
+	render(t, example(t, "kubernetes.md", "Values")).expectKinds(t, "ConfigMap", "Deployment", "NetworkPolicy", "PodDisruptionBudget", "Service", "ServiceAccount")
 }
 
 func TestChartKeepsTheSpecsBytes(t *testing.T) {

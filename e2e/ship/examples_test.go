@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,19 +35,18 @@ func (s composeService) relocate(text string) string {
 	return text
 }
 
-// Compose reads the file, and its scripts and commands then run without containers.
+// Compose reads the file and the manual's .env, and its scripts and commands then run without containers.
 func TestExampleCompose(t *testing.T) {
 	t.Parallel()
-	config := exec.Command("docker-compose", "--file", root+"/examples/compose/compose.yaml", "config", "--format=json")
-	config.Env = []string{
-		"DOCKER_HOST=unix://" + filepath.Join(t.TempDir(), "no-engine"), "HOME=" + t.TempDir(),
-		"STRAUM_IMAGE=localhost/straum", "STRAUM_PASSWORD=a", "POSTGRES_PASSWORD=b",
-	}
+	server := pgtest.Own(t, localpg.Options{})
+	site := harness.New(t, server)
+	calls := dockerCalls(t, site, example(t, "install.md", "Compose"))
+	config := inDir(site.Dir+"/examples/compose", "docker-compose", "config", "--format=json")
+	config.Env = []string{"DOCKER_HOST=unix://" + filepath.Join(t.TempDir(), "no-engine"), "HOME=" + t.TempDir()}
 	var project struct{ Services map[string]composeService }
 	must(t, json.Unmarshal([]byte(output(t, config)), &project))
 	postgres, service := project.Services["postgres"], project.Services["straum"]
 
-	server := pgtest.Own(t, localpg.Options{})
 	database := postgres.Environment["POSTGRES_DB"]
 	pgtest.Exec(t, pgtest.Connect(t, server.DSN("postgres")), "CREATE DATABASE "+database)
 	dsn := func(s composeService) string {
@@ -75,6 +75,10 @@ func TestExampleCompose(t *testing.T) {
 	must(t, running.AwaitReady(t.Context()))
 	if health := output(t, straum(t).Command(t.Context(), append(service.Healthcheck.Test[2:], "--url", running.URL)...)); !strings.Contains(health, "view sales") {
 		t.Errorf("the health check prints %q", health)
+	}
+	last := calls[len(calls)-1]
+	if answer := output(t, site.Command(append(last[slices.Index(last, "/straum")+1:], "--url", running.URL)...)); !strings.Contains(answer, "revenue") {
+		t.Errorf("docker %v prints %q", last, answer)
 	}
 }
 

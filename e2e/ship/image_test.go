@@ -53,19 +53,25 @@ func (i image) straum(options []string, args ...string) *exec.Cmd {
 	return i.buildah(slices.Concat([]string{"run"}, options, []string{"container", "--", "/straum"}, args)...)
 }
 
-// serve runs salesSpec among the container's files and the given ones. It uses
-// chroot, because buildah turns a SIGTERM into a SIGKILL.
+// serve starts salesSpec.
 func (i image) serve(dsn string, files map[string]string) *process.Server {
 	i.t.Helper()
-	dir := i.files()
 	files["spec.sql"] = salesSpec
+	return i.start("STRAUM_DSN="+dsn, files, "run", "/spec.sql", "--listen=127.0.0.1:0")
+}
+
+// start runs a server among the container's files and the given ones. It uses
+// chroot, because buildah turns a SIGTERM into a SIGKILL.
+func (i image) start(variable string, files map[string]string, args ...string) *process.Server {
+	i.t.Helper()
+	dir := i.files()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		must(i.t, os.MkdirAll(filepath.Dir(path), 0o755))
 		must(i.t, os.WriteFile(path, []byte(content), 0o644))
 	}
-	run := exec.Command("chroot", "--userspec=65532:65532", dir, "/straum", "run", "/spec.sql", "--listen=127.0.0.1:0")
-	run.Env = []string{"STRAUM_DSN=" + dsn}
+	run := exec.Command("chroot", append([]string{"--userspec=65532:65532", dir, "/straum"}, args...)...)
+	run.Env = []string{variable}
 	return launch(i.t, run)
 }
 

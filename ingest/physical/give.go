@@ -104,20 +104,19 @@ func (g *giver) giveChange(from *transaction, c *rowChange) (err error) {
 }
 
 func (g *giver) decode(t *target, dst []expr.Value, row storedRow) (err error) {
-	for i := range t.columns {
-		switch mark := row[0]; {
+	dst = dst[:len(t.columns)]
+	for i := range dst {
+		switch mark, word := row.slot(i); {
 		case mark == integerMark:
-			dst[i], row = expr.NewInt(row.word()), row[wordSize:]
+			dst[i] = expr.NewInt(word)
 		case mark <= datum.MostScale:
-			dst[i], row = expr.NewScaled(row.word(), int32(mark)), row[wordSize:]
+			dst[i] = expr.NewScaled(word, int32(mark))
 		case mark == nullMark:
-			dst[i], row = expr.Value{}, row[1:]
+			dst[i] = expr.Value{}
 		case mark == missingMark:
-			dst[i], row = t.columns[i].missing, row[1:]
+			dst[i] = t.columns[i].missing
 		default:
-			var stored []byte
-			stored, row = row.next()
-			if dst[i], err = g.decodeStored(t, i, stored); err != nil {
+			if dst[i], err = g.decodeStored(t, i, row.stored(word)); err != nil {
 				return err
 			}
 		}

@@ -8,12 +8,13 @@ import (
 	"straum/tables/expr"
 )
 
-// storedRow is the columns read of one tuple. Each begins with a mark:
+// storedRow is the columns read of one tuple: a slot for each, and then the bytes of those
+// that need them. A slot is a mark and a word:
 //
-//	up to datum.MostScale  a numeric of that scale, whose coefficient follows in 64 bits
-//	integerMark            64 bits follow
-//	storedMark             16 bits of length follow, and then the bytes that the tuple had
-//	nullMark, missingMark  nothing follows
+//	up to datum.MostScale  a numeric of that scale, whose coefficient is the word
+//	integerMark            the word is the value
+//	storedMark             the word's halves say where in the row the tuple's bytes start and end
+//	nullMark, missingMark  the word is 0
 type storedRow []byte
 
 const (
@@ -22,32 +23,25 @@ const (
 	nullMark
 	missingMark
 
-	wordSize, storedHeader = 1 + 8, 1 + 2
+	slotSize = 1 + 8
 )
 
-func (r storedRow) word() int64 { return int64(binary.LittleEndian.Uint64(r[1:wordSize])) }
-
-func (r storedRow) putWord(mark uint8, n int64) int {
-	word := (*[wordSize]byte)(r)
-	word[0] = mark
-	binary.LittleEndian.PutUint64(word[1:], uint64(n))
-	return wordSize
+func (r storedRow) slot(column int) (mark uint8, word int64) {
+	slot := (*[slotSize]byte)(r[column*slotSize:])
+	return slot[0], int64(binary.LittleEndian.Uint64(slot[1:]))
 }
 
-// next takes the first column off the row, and returns its bytes if it has a storedMark.
-func (r storedRow) next() (stored []byte, rest storedRow) {
-	switch r[0] {
-	case storedMark:
-		end := storedHeader + int(binary.LittleEndian.Uint16(r[1:]))
-		return r[storedHeader:end], r[end:]
-	case nullMark, missingMark:
-		return nil, r[1:]
-	}
-	return nil, r[wordSize:]
+func (r storedRow) setSlot(column int, mark uint8, word int64) {
+	slot := (*[slotSize]byte)(r[column*slotSize:])
+	slot[0] = mark
+	binary.LittleEndian.PutUint64(slot[1:], uint64(word))
 }
+
+// stored returns the bytes of a slot that has a storedMark.
+func (r storedRow) stored(word int64) heap.Varlena { return heap.Varlena(r[word>>32 : uint32(word)]) }
 
 // bound returns more than the size of a tuple's storedRow.
-func (t *target) bound(tuple heap.Tuple) int { return 1 + len(tuple) + wordSize*len(t.columns) }
+func (t *target) bound(tuple heap.Tuple) int { return 1 + len(tuple) + slotSize*len(t.columns) }
 
 // store writes the storedRow of a tuple, and returns its size and whether the tuple is
 // well formed. It sets outOfLine if the row holds a heap.Pointer.
@@ -56,46 +50,40 @@ func (t *target) store(dst storedRow, tuple heap.Tuple, outOfLine *bool) (size i
 	if !ok {
 		return 0, false
 	}
-	columns, fields := t.columns, t.fields
+	columns, fields, size := t.columns, t.fields, slotSize*len(t.columns)
 	for i := range columns {
 		c := &columns[i]
 		switch field := fields[c.attribute]; {
 		case c.attribute >= present:
-			dst[size] = missingMark
-			size++
+			dst.setSlot(i, missingMark, 0)
 		case field.IsNull():
-			dst[size] = nullMark
-			size++
+			dst.setSlot(i, nullMark, 0)
 		case c.integer:
-			size += dst[size:].putWord(integerMark, tuple.Integer(field))
+			dst.setSlot(i, integerMark, tuple.Integer(field))
 		default:
-			size += c.store(dst[size:], tuple.Value(field), outOfLine)
+			value := heap.Varlena(tuple.Value(field))
+			if c.kind == expr.Numeric && value.IsShort() {
+				if coefficient, scale, fits := datum.Scaled(value[1:]); fits {
+					dst.setSlot(i, scale, coefficient)
+					continue
+				}
+			}
+			if c.opaque {
+				value = nil
+			}
+			*outOfLine = *outOfLine || c.variable && value.IsPointer()
+			dst.setSlot(i, storedMark, int64(size)<<32|int64(size+len(value)))
+			size += copy(dst[size:], value)
 		}
 	}
 	return size, true
 }
 
-func (c *column) store(dst storedRow, value heap.Varlena, outOfLine *bool) int {
-	if c.kind == expr.Numeric && value.IsShort() {
-		if coefficient, scale, fits := datum.Scaled(value[1:]); fits {
-			return dst.putWord(scale, coefficient)
-		}
-	}
-	if c.opaque {
-		value = nil
-	}
-	*outOfLine = *outOfLine || c.variable && value.IsPointer()
-	dst[0] = storedMark
-	binary.LittleEndian.PutUint16(dst[1:], uint16(len(value)))
-	return storedHeader + copy(dst[storedHeader:], value)
-}
-
 // eachPointer calls f for each value of a row that is stored out of line.
 func (t *target) eachPointer(row storedRow, f func(c *column, key valueKey, pointer heap.Pointer)) {
-	for i := 0; len(row) > 0; i++ {
-		var value heap.Varlena
-		if value, row = row.next(); t.columns[i].variable && value.IsPointer() {
-			pointer := value.Pointer()
+	for i := range min(len(t.columns), len(row)/slotSize) {
+		if mark, word := row.slot(i); mark == storedMark && t.columns[i].variable && row.stored(word).IsPointer() {
+			pointer := row.stored(word).Pointer()
 			f(&t.columns[i], valueKey{t.leaf, pointer.ID}, pointer)
 		}
 	}

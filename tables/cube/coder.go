@@ -74,8 +74,10 @@ func (c *coder) code(axis *expr.Expr, f *folding, row int) int64 {
 	if remembered != nil && *remembered > 0 {
 		return int64(*remembered - 1)
 	}
-	v, ok := f.eval(axis, row, &f.faults)
-	if !ok {
+	f.env.Row = f.rows.Row(row)
+	v, err := axis.Eval(&f.env)
+	if err != nil {
+		f.faults.note(row, err)
 		return dict.Failed
 	}
 	code := c.dictionary.Code(v)

@@ -148,6 +148,7 @@ func (d *Delta) Empty() bool { return d.changes == 0 }
 
 // reset readies d for more changes, once its views and dims have been taken.
 func (d *Delta) reset() {
+	clear(d.folding.computed[:min(d.changes, expr.BlockRows)])
 	for i := range d.tables {
 		d.tables[i].rows, d.tables[i].truncated = 0, false
 	}

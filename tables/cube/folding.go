@@ -14,7 +14,7 @@ type folding struct {
 	columns [][expr.BlockRows]int64
 	cells   [expr.BlockRows]int32
 	// computed has each row's value of one input.
-	computed expr.Block
+	computed [expr.BlockRows]expr.Value
 
 	faults rowFaults
 }
@@ -55,35 +55,27 @@ func (f *folding) start(rows *expr.Block, keyWidth int) {
 	}
 }
 
-// eval returns e's value for a row. If it fails it notes the error in faults, and returns NULL.
-func (f *folding) eval(e *expr.Expr, row int, faults *rowFaults) (v expr.Value, ok bool) {
-	f.env.Row = f.rows.Row(row)
-	v, err := e.Eval(&f.env)
-	if err != nil {
-		faults.note(row, err)
-		return expr.Value{}, false
-	}
-	return v, true
-}
-
 // compute returns each row's value of an expression, or NULL if it does not pass a filter,
 // which may be nil. The result is valid until the next call.
 func (f *folding) compute(value, filter *expr.Expr, faults *rowFaults) expr.Column {
 	if filter == nil && value.Op == expr.OpColumn {
 		return f.rows.Column(value.Index)
 	}
-	f.computed.Width, f.computed.Len = 1, 0
-	for row := range f.rows.Len {
+	computed := f.computed[:f.rows.Len]
+	for row := range computed {
 		var v expr.Value
-		if filter != nil {
-			v, _ = f.eval(filter, row, faults)
-		}
-		if filter == nil || v.Bool() {
-			v, _ = f.eval(value, row, faults)
+		var err error
+		if f.env.Row = f.rows.Row(row); filter == nil {
+			v, err = value.Eval(&f.env)
+		} else if v, err = filter.Eval(&f.env); err == nil && v.Bool() {
+			v, err = value.Eval(&f.env)
 		} else {
 			v = expr.Value{}
 		}
-		f.computed.Add()[0] = v
+		if computed[row] = v; err != nil {
+			computed[row] = expr.Value{}
+			faults.note(row, err)
+		}
 	}
-	return f.computed.Column(0)
+	return expr.ColumnOf(computed)
 }

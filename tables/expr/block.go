@@ -43,6 +43,9 @@ type Column struct {
 	stride int
 }
 
+// ColumnOf returns values as a Column.
+func ColumnOf(values []Value) Column { return Column{values, 1} }
+
 // At returns the value of the i'th row.
 func (c Column) At(i int) *Value { return &c.values[i*c.stride] }
 

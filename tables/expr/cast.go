@@ -195,6 +195,8 @@ func numberConverter(from Kind, to Type) conversion {
 		}
 	case k == Float4 && from.IsInteger():
 		return func(_ *Env, v Value) (Value, error) { return NewFloat(float64(float32(v.n))), nil }
+	case from.IsInteger():
+		return func(_ *Env, v Value) (Value, error) { return NewFloat(float64(v.n)), nil }
 	}
 	return func(_ *Env, v Value) (Value, error) { return numericToFloat(v, to.Kind) }
 }

@@ -151,8 +151,20 @@ func strict1(f func(e *Expr, env *Env, a Value) (Value, error)) Func {
 
 // pair evaluates the first two arguments; ok is false after an error or a NULL.
 func (e *Expr) pair(env *Env) (a, b Value, ok bool, err error) {
-	if a, err = e.Args[0].Eval(env); err == nil {
-		b, err = e.Args[1].Eval(env)
+	// Most operands are a column or a constant, and a call costs more than reading one.
+	left, right := e.Args[0], e.Args[1]
+	if left.Op == OpColumn {
+		a = env.Row[left.Index]
+	} else if a, err = left.Eval(env); err != nil {
+		return a, b, false, err
+	}
+	switch right.Op {
+	case OpColumn:
+		b = env.Row[right.Index]
+	case OpConst:
+		b = right.Value
+	default:
+		b, err = right.Eval(env)
 	}
 	return a, b, err == nil && !a.IsNull() && !b.IsNull(), err
 }

@@ -112,60 +112,78 @@ func fileAt(b []byte) File {
 // readReferences takes the headers that follow the fixed one, in a record of size
 // bytes. They end where only the payload that they announce is left.
 func (r *Record) readReferences(head []byte, size int) error {
-	c := Cursor{Rest: head[recordHeaderSize:]}
-	unseen, payload := size-len(head), 0
-	r.Blocks = r.Blocks[:0]
-	r.mainSize = 0
-	for len(c.Rest)+unseen > payload+r.mainSize && !c.Short {
-		switch id := c.Uint8(); {
-		case id == shortMainID:
-			r.mainSize = int(c.Uint8())
-		case id == longMainID:
-			r.mainSize = int(c.Uint32())
-		case id == originID:
-			c.Take(2)
-		case id == topXIDID:
-			c.Take(4)
+	at, payload := recordHeaderSize, 0
+	r.Blocks, r.mainSize = r.Blocks[:0], 0
+	for at+payload+r.mainSize < size {
+		if at >= len(head) {
+			return ErrMalformed
+		}
+		id, header, used := head[at], head[at+1:], 0
+		switch {
 		case id <= lastBlockID:
-			payload += r.readBlock(id, &c)
+			var b *Block
+			if b, used = r.readBlock(id, header); b == nil {
+				return ErrMalformed
+			}
+			payload += int(b.imageSize) + int(b.dataSize)
+		case id == shortMainID && len(header) >= 1:
+			r.mainSize, used = int(header[0]), 1
+		case id == longMainID && len(header) >= 4:
+			r.mainSize, used = int(binary.LittleEndian.Uint32(header)), 4
+		case id == originID:
+			used = 2
+		case id == topXIDID:
+			used = 4
 		default:
 			return ErrMalformed
 		}
+		at += 1 + used
 	}
-	if c.Short || len(c.Rest)+unseen != payload+r.mainSize {
+	if at > len(head) || at+payload+r.mainSize != size {
 		return ErrMalformed
 	}
 	return nil
 }
 
-// readBlock returns the size of the block's payload.
-func (r *Record) readBlock(id uint8, c *Cursor) int {
-	flags, n := c.Uint8(), len(r.Blocks)
+// readBlock takes a block's header, and returns its size. The Block is nil if it is malformed.
+func (r *Record) readBlock(id uint8, header []byte) (b *Block, size int) {
+	const leastSize, numberSize = 3, 4
+	if len(header) < leastSize {
+		return nil, 0
+	}
+	flags, n := header[0], len(r.Blocks)
 	if n == cap(r.Blocks) {
 		r.Blocks = append(r.Blocks, Block{})
 	}
 	// The Block is reused as it is, since clearing its slices is slow while the collector runs.
 	r.Blocks = r.Blocks[:n+1]
-	b := &r.Blocks[n]
-	b.ID, b.Main, b.dataSize, b.imageSize = id, flags&forkMask == 0, c.Uint16(), 0
+	b, size = &r.Blocks[n], leastSize
+	b.ID, b.Main, b.dataSize, b.imageSize = id, flags&forkMask == 0, binary.LittleEndian.Uint16(header[1:]), 0
 	if flags&blockHasImage != 0 {
-		b.imageSize, b.hole, b.imageFlags, b.gap = c.Uint16(), c.Uint16(), c.Uint8(), 0
-		if b.imageFlags&imageMethods == 0 {
-			b.gap = PageSize - b.imageSize
-		} else if b.imageFlags&imageHasHole != 0 {
-			b.gap = c.Uint16()
-		}
+		size = len(header) - len(b.readImageHeader(header[size:]))
 	}
 	switch {
-	case flags&blockSameFile == 0:
-		b.File = c.file()
-	case n > 0:
+	case flags&blockSameFile == 0 && size+fileSize+numberSize <= len(header):
+		b.File, size = fileAt(header[size:size+fileSize]), size+fileSize
+	case flags&blockSameFile != 0 && size+numberSize <= len(header) && n > 0:
 		b.File = r.Blocks[n-1].File
 	default:
-		c.Short = true
+		return nil, 0
 	}
-	b.Number = c.Uint32()
-	return int(b.imageSize) + int(b.dataSize)
+	b.Number = binary.LittleEndian.Uint32(header[size:])
+	return b, size + numberSize
+}
+
+// readImageHeader returns what follows the header, which is nothing if that is cut short.
+func (b *Block) readImageHeader(header []byte) (rest []byte) {
+	c := Cursor{Rest: header}
+	b.imageSize, b.hole, b.imageFlags, b.gap = c.Uint16(), c.Uint16(), c.Uint8(), 0
+	if b.imageFlags&imageMethods == 0 {
+		b.gap = PageSize - b.imageSize
+	} else if b.imageFlags&imageHasHole != 0 {
+		b.gap = c.Uint16()
+	}
+	return c.Rest
 }
 
 // attach deals out the payload, which is the end of the whole record.

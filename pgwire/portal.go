@@ -211,10 +211,7 @@ func (s *session) fetch(p *portal, limit int) error {
 
 func weigh(rows [][]expr.Value) (bytes int64) {
 	for _, row := range rows {
-		bytes += int64(unsafe.Sizeof(row))
-		for _, v := range row {
-			bytes += int64(unsafe.Sizeof(v)) + int64(len(v.Str()))
-		}
+		bytes += int64(unsafe.Sizeof(row)) + int64(expr.Weigh(row))
 	}
 	return bytes
 }

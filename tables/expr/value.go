@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"strings"
+	"unsafe"
 )
 
 // Value is one SQL value, whose Type is known from where it stands. The zero
@@ -24,6 +25,18 @@ type Value struct {
 	n    int64
 	aux  int32
 	form form
+}
+
+// ValueBytes is the size of a Value, without its text.
+const ValueBytes = int(unsafe.Sizeof(Value{}))
+
+// Weigh returns about how much memory values take.
+func Weigh(values []Value) int {
+	bytes := len(values) * ValueBytes
+	for i := range values {
+		bytes += len(values[i].s)
+	}
+	return bytes
 }
 
 type form uint8

@@ -173,7 +173,7 @@ func (c *Cursor) queueUp(b Batch) error {
 		return nil
 	}
 	const batchBytes = 64
-	bytes := batchBytes + cache.Weigh(b.Values)
+	bytes := batchBytes + expr.Weigh(b.Values)
 	c.ready = append(c.ready, weighed{b, bytes})
 	return c.reading.Charge(bytes)
 }
@@ -183,7 +183,7 @@ func (c *Cursor) gather(b Batch) error {
 	if c.room <= 0 {
 		return nil
 	}
-	bytes := cache.Weigh(b.Values)
+	bytes := expr.Weigh(b.Values)
 	if c.gatheredBytes+bytes > c.room || c.gathered.Len+b.Len > c.room {
 		c.refund(c.gatheredBytes)
 		c.gathered, c.gatheredBytes, c.room = cache.Rows{}, 0, 0

@@ -29,14 +29,3 @@ type Cache interface {
 	Put(ctx context.Context, key Key, types []expr.Type, rows Rows)
 	Close() error
 }
-
-const valueBytes = 32
-
-// Weigh returns about how much memory values take.
-func Weigh(values []expr.Value) int {
-	bytes := len(values) * valueBytes
-	for i := range values {
-		bytes += len(values[i].Str())
-	}
-	return bytes
-}

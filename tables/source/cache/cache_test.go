@@ -55,7 +55,7 @@ func TestMemoryKeepsToItsTimeAndSize(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		rows, types := sample(t)
 		rows.Values = slices.Clip(rows.Values)
-		m := NewMemory(time.Minute, 2*(entryBytes+Weigh(rows.Values)))
+		m := NewMemory(time.Minute, 2*(entryBytes+expr.Weigh(rows.Values)))
 		m.Put(t.Context(), Key{1}, types, rows)
 		m.Put(t.Context(), Key{2}, types, rows)
 		m.Put(t.Context(), Key{1}, types, Rows{At: rows.At.Add(-time.Second)})

@@ -49,7 +49,7 @@ func (m *Memory) Get(_ context.Context, key Key, _ []expr.Type) (Rows, bool) {
 
 // Put implements Cache. The rows of a slow scan never replace newer ones.
 func (m *Memory) Put(_ context.Context, key Key, _ []expr.Type, rows Rows) {
-	bytes := entryBytes + Weigh(rows.Values) + (cap(rows.Values)-len(rows.Values))*valueBytes
+	bytes := entryBytes + expr.Weigh(rows.Values) + (cap(rows.Values)-len(rows.Values))*expr.ValueBytes
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if old := m.entries[key]; old != nil {

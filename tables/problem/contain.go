@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-// Contain, deferred, fails one piece of work, such as an "ask", for a panic that would
+// Contain is deferred. It fails one piece of work, such as an "ask", for a panic that would
 // end the process, and with it the cubes. The work must change nothing that others see.
 func Contain(log *slog.Logger, work string, err *error) {
 	if cause := recover(); cause != nil {

@@ -13,6 +13,8 @@ SELECT a.attname, a.attnum, a.atttypid, a.atttypmod, a.attcollation, a.attgenera
                WHERE k.conrelid = $1 AND k.contype = 'p' AND NOT k.condeferrable AND a.attnum = ANY (k.conkey)),
        t.oid, layer.modifier, t.typtype::text,
        CASE t.typtype WHEN 'e' THEN t.typname::text ELSE format_type(t.oid, NULL) END,
+       EXISTS (SELECT FROM pg_cast c JOIN pg_proc p ON p.oid = t.typsend AND p.prosrc = 'textsend'
+               WHERE c.castsource = t.oid AND c.casttarget = 'pg_catalog.text'::regtype AND c.castmethod = 'b'),
        ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
        ARRAY(SELECT concat(oid, '/', xmin) FROM pg_enum WHERE enumtypid = t.oid),
        ARRAY(SELECT oid FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),

@@ -138,7 +138,7 @@ func (t *Table) readColumns(ctx context.Context, tx pgx.Tx, database pgvalue.Loc
 		var c Column
 		base := baseType{locale: database}
 		err := row.Scan(&c.Name, &c.number, &c.TypeOID, &c.TypeMod, &c.collation, &c.generated, &base.streamed, &c.PrimaryKey,
-			&base.oid, &base.modifier, &base.class, &base.name, &base.labels, &c.labels, &c.labelOIDs,
+			&base.oid, &base.modifier, &base.class, &base.name, &base.textual, &base.labels, &c.labels, &c.labelOIDs,
 			&base.locale.Name, &base.locale.Provider, &base.locale.Order, &base.locale.CType, &base.locale.Nondeterministic)
 		if base.locale.Provider == pgvalue.DefaultProvider {
 			base.locale = database

@@ -14,6 +14,8 @@ type baseType struct {
 	labels      []string
 	locale      pgvalue.Locale
 	streamed    bool
+	// textual holds if its values are stored, sent and cast as text, as citext's are.
+	textual bool
 }
 
 // describe gives c its type, or the reason why it cannot be read.
@@ -27,6 +29,9 @@ func (b baseType) describe(c *Column) {
 	case known && !t.Array:
 		t.Collation = b.locale.Collation()
 		c.Type = t
+	case b.textual:
+		c.Type = expr.Type{Kind: expr.Text, Collation: b.locale.Collation()}
+		c.Unsupported, c.NeedsCast = "its type is "+b.name, true
 	default:
 		// IS NULL looks inside a composite value, so its presence is not enough.
 		c.Unsupported, c.Opaque = "its type is "+b.name, b.class != "c"

@@ -13,19 +13,12 @@ import (
 
 // What things weigh against an ask's memory, with room for slices and maps to grow.
 const (
-	valueBytes = 32
 	rowBytes   = 48
 	entryBytes = 80
 	nodeBytes  = 256
 )
 
-func bytesOf(values []expr.Value) int {
-	bytes := rowBytes + len(values)*valueBytes
-	for i := range values {
-		bytes += len(values[i].Str())
-	}
-	return bytes
-}
+func bytesOf(values []expr.Value) int { return rowBytes + expr.Weigh(values) }
 
 // rowStore holds copies of rows. An engine row points into slabs that it shares
 // with its neighbours, so keeping the row itself would keep more than is counted.

@@ -125,7 +125,7 @@ func (r *Run) sorted(t *sortTable, n int) ([]int, error) {
 // sortRows evaluates the keys of stored rows, and returns them and the rows' order.
 func (p *planner) sortRows(rows [][]expr.Value, keys []bound.SortKey) (*sortTable, []int, error) {
 	t := newSortTable(keys)
-	if err := p.Meter.Hold(len(rows) * (len(keys)*valueBytes + rowBytes)); err != nil {
+	if err := p.Meter.Hold(len(rows) * (len(keys)*expr.ValueBytes + rowBytes)); err != nil {
 		return nil, nil, err
 	}
 	t.values = make([]expr.Value, len(rows)*len(keys))

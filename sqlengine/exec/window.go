@@ -136,7 +136,7 @@ func (s *slidingAggregate) fill(w *partition, column int) error {
 
 func (s *slidingAggregate) evaluateInputs(rows [][]expr.Value) error {
 	width := len(s.inputs)
-	if err := s.Meter.Hold(len(rows) * width * valueBytes); err != nil {
+	if err := s.Meter.Hold(len(rows) * width * expr.ValueBytes); err != nil {
 		return err
 	}
 	s.values = append(s.values[:0], make([]expr.Value, len(rows)*width)...)

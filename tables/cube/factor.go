@@ -2,7 +2,6 @@ package cube
 
 import (
 	"slices"
-	"unsafe"
 
 	"straum/tables/cube/cells"
 	"straum/tables/cube/dict"
@@ -22,7 +21,6 @@ const (
 )
 
 const (
-	valueBytes = int(unsafe.Sizeof(expr.Value{}))
 	// entryBytes is about what an entry of a hashIndex takes, with one of an array.
 	entryBytes = 32
 	// selectedBytes is what a cell takes in the selections.
@@ -104,7 +102,7 @@ func (f *factorScan) narrow(l *layout, segment *cells.Segment) {
 	}
 	if seen := len(f.seen) - seenBefore; seen > 0 {
 		s.read += seen * joinCost * len(f.joins)
-		s.charge(seen * (entryBytes + len(f.outputs)*valueBytes))
+		s.charge(seen * (entryBytes + len(f.outputs)*expr.ValueBytes))
 	}
 	rest := selection{places[done:], s.selected.slots[done:]}
 	s.selected, s.parts = selection{places[:kept], s.selected.slots[:kept]}, s.parts[:kept]

@@ -61,7 +61,7 @@ func (s *scan) finish(q *Query) (Groups, error) {
 	if groups.Len == 0 {
 		return groups, nil
 	}
-	if s.report(groups.Len * width * valueBytes); s.err != nil {
+	if s.report(groups.Len * width * expr.ValueBytes); s.err != nil {
 		return Groups{}, s.err
 	}
 	groups.Values = make([]expr.Value, groups.Len*width)

@@ -15,8 +15,6 @@ type hashIndex struct {
 	hashes []uint64
 }
 
-func (h *hashIndex) len() int { return len(h.hashes) }
-
 func (h *hashIndex) reset() { h.slots, h.hashes = h.slots[:0], h.hashes[:0] }
 
 // number returns the number of a thing that its hash alone identifies.

@@ -84,7 +84,7 @@ func (s *session) follow(ctx context.Context, loaded *catalog.Catalog, first can
 	if err := cmp.Or(s.checkSlot(ctx), s.checkMemory(ctx)); err != nil {
 		return err
 	}
-	debug.FreeOSMemory() // The load's deltas are garbage now.
+	go debug.FreeOSMemory() // The load's deltas are garbage now, and serving need not wait.
 	group, ctx := errgroup.WithContext(ctx)
 	s.stream.Store(&stream{ended: ctx.Done()})
 	w := s.server.Watch(loaded)

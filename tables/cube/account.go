@@ -11,27 +11,16 @@ import (
 
 // account counts the rows and cells that a run is about to add and remove, and
 // fails if it removes rows that are not there.
-func (w *viewWriter) account(run *cells.Run) error {
+func (w *viewWriter) account(run *cells.Run, shop *workshop) error {
 	wasEmpty := w.rows == 0
-	key, finestKey := make([]int64, w.natural.keyWidth()), []int64(nil)
 	for _, segment := range run.Segments {
-		for cell := range segment.Len {
-			added, before := segment.Amount(measure.Rows, cell), int64(0)
-			if added == 0 {
-				continue
-			}
-			for i := range key {
-				key[i] = segment.Keys[i].At(cell)
-			}
-			if !wasEmpty {
-				finestKey = w.tables[0].appendKey(finestKey[:0], key)
-				before = w.recent.rowsAt(key) + w.tables[0].rowsAt(finestKey)
-			}
-			if before+added < 0 {
-				return errNegative("view " + w.name)
-			}
-			w.count(key, before, added)
+		places := cells.Places(shop.places[:0], 0, segment.Len)
+		added := segment.AppendAmounts(shop.amounts[:0], measure.Rows, places)
+		shop.places, shop.amounts = places, added
+		if err := w.countCells(segment, added, wasEmpty); err != nil {
+			return err
 		}
+		w.noteKeys(segment, added, places)
 	}
 	if w.rows >= measure.MaxRows {
 		return problem.New(problem.LimitExceeded, "view %s has %d rows, and can sum fewer than %d", w.name, w.rows, int64(measure.MaxRows)).
@@ -40,17 +29,46 @@ func (w *viewWriter) account(run *cells.Run) error {
 	return nil
 }
 
-// count notes that rows are added to the cell of a key in the natural layout.
-func (w *viewWriter) count(key []int64, before, added int64) {
-	w.rows += added
-	w.cells += int(min(before+added, 1) - min(before, 1))
-	if slices.Contains(key[1:], dict.Failed) {
-		w.failedKeys += added
+// countCells notes that so many rows are added to each cell of a segment in the natural layout.
+func (w *viewWriter) countCells(segment *cells.Segment, added []int64, wasEmpty bool) error {
+	var key, finestKey []int64
+	for cell, rows := range added {
+		var before int64
+		if !wasEmpty && rows != 0 {
+			key = key[:0]
+			for i := range segment.Keys {
+				key = append(key, segment.Keys[i].At(cell))
+			}
+			finestKey = w.tables[0].appendKey(finestKey[:0], key)
+			before = w.recent.rowsAt(key) + w.tables[0].rowsAt(finestKey)
+		}
+		if before+rows < 0 {
+			return errNegative("view " + w.name)
+		}
+		w.rows += rows
+		w.cells += int(min(before+rows, 1) - min(before, 1))
 	}
-	if bucket := key[0]; finite(bucket) {
-		w.least, w.greatest = min(w.least, bucket), max(w.greatest, bucket)
-	} else {
-		w.nonFinite = true
+	return nil
+}
+
+// noteKeys widens the view's range of buckets to a segment's, and counts its rows whose keys failed.
+func (w *viewWriter) noteKeys(segment *cells.Segment, added []int64, places []int32) {
+	buckets := &segment.Keys[0]
+	first, end := buckets.Search(0, segment.Len, minusInfinity/2), buckets.Search(0, segment.Len, plusInfinity/2-1)
+	if first < end {
+		w.least, w.greatest = min(w.least, buckets.At(first)), max(w.greatest, buckets.At(end-1))
+	}
+	w.nonFinite = w.nonFinite || end-first < segment.Len
+
+	var failed []int32
+	for i := range segment.Keys[1:] {
+		if axis := &segment.Keys[1+i]; axis.Least() <= dict.Failed {
+			failed = append(failed, axis.Keep(cells.Places(places[:0], 0, segment.Len), dict.Failed, dict.Failed)...)
+		}
+	}
+	slices.Sort(failed)
+	for _, cell := range slices.Compact(failed) {
+		w.failedKeys += added[cell]
 	}
 }
 

@@ -113,8 +113,16 @@ func (t *tableDelta) dropWaiting() {
 func (d *Delta) fold(t *tableDelta, rows *expr.Block, sign int64) {
 	t.rows += int(sign) * rows.Len
 	for _, view := range t.views {
-		if view.fold(&d.folding, rows, sign); view.full(d.batchCells) {
+		if !view.full(d.batchCells) {
+			view.fold(&d.folding, *rows, sign)
+			continue
+		}
+		// Runs that share no bucket are merged without being unpacked, so a full batch waits
+		// a little for its last bucket to end.
+		before, after := rows.Split(view.rowsBeforeNextBucket(rows))
+		if view.fold(&d.folding, before, sign); after.Len > 0 || view.full(d.batchCells*5/4) {
 			view.flush(&d.reducer)
+			view.fold(&d.folding, after, sign)
 		}
 	}
 	env := &d.folding.env

@@ -51,13 +51,14 @@ func newViewDelta(w *viewWriter) *viewDelta {
 
 // fold adds some rows, times sign. A row that makes an expression fail is kept,
 // with no value in that place and the first error among its cell's faults.
-func (d *viewDelta) fold(f *folding, rows *expr.Block, sign int64) {
+func (d *viewDelta) fold(f *folding, rows expr.Block, sign int64) {
 	w, def := d.view, d.view.def
 	if horizon := w.horizon.Load(); def.Where != nil || horizon != beforeEveryBucket {
 		defer f.kept.Reset()
-		if rows = d.keep(f, rows, horizon); rows.Len == 0 {
-			return
-		}
+		rows = d.keep(f, &rows, horizon)
+	}
+	if rows.Len == 0 {
+		return
 	}
 	f.start(rows, len(d.batch.Keys))
 	d.findBuckets(f)
@@ -81,7 +82,7 @@ func (d *viewDelta) fold(f *folding, rows *expr.Block, sign int64) {
 }
 
 // keep returns the rows that lie past the horizon and meet the view's WHERE, or make it fail.
-func (d *viewDelta) keep(f *folding, rows *expr.Block, horizon int64) *expr.Block {
+func (d *viewDelta) keep(f *folding, rows *expr.Block, horizon int64) expr.Block {
 	def := d.view.def
 	f.kept.Width = rows.Width
 	for i := range rows.Len {
@@ -98,7 +99,16 @@ func (d *viewDelta) keep(f *folding, rows *expr.Block, horizon int64) *expr.Bloc
 		}
 		copy(f.kept.Add(), f.env.Row)
 	}
-	return &f.kept
+	return f.kept
+}
+
+// rowsBeforeNextBucket counts the rows up to one that is later than the bucket last folded.
+func (d *viewDelta) rowsBeforeNextBucket(rows *expr.Block) int {
+	row := 0
+	for time := d.view.def.Time; time != nil && row < rows.Len && rows.Row(row)[time.Column].Int() < d.clock.to; {
+		row++
+	}
+	return row
 }
 
 func (d *viewDelta) findBuckets(f *folding) {

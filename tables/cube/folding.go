@@ -5,7 +5,7 @@ import "straum/tables/expr"
 // folding is a block of rows on its way into one view's cells, a column at a time. The
 // views of a Delta use it in turn.
 type folding struct {
-	rows *expr.Block
+	rows expr.Block
 	env  expr.Env
 	// kept has the rows that a view takes, if it does not take all.
 	kept expr.Block
@@ -45,7 +45,7 @@ func (r *rowFaults) take(yield func(row int, err error)) {
 }
 
 // start readies f for rows with keys of some width.
-func (f *folding) start(rows *expr.Block, keyWidth int) {
+func (f *folding) start(rows expr.Block, keyWidth int) {
 	if len(f.columns) < keyWidth {
 		f.columns = make([][expr.BlockRows]int64, keyWidth)
 	}

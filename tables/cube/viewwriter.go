@@ -129,7 +129,7 @@ func (w *viewWriter) add(run cells.Run, shop *workshop) error {
 	if run.Len == 0 {
 		return nil
 	}
-	if err := w.account(&run); err != nil {
+	if err := w.account(&run, shop); err != nil {
 		return err
 	}
 	w.recent.stack, w.changed = append(slices.Clone(w.recent.stack), run).Compact(&shop.reducer), true

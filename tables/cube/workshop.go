@@ -15,6 +15,7 @@ type workshop struct {
 	reducer cells.Reducer
 	batch   cells.Batch
 	places  []int32
+	amounts []int64
 	keys    keyCounter
 }
 

@@ -31,6 +31,11 @@ func (b *Block) Row(i int) []Value { return b.values[i*b.Width : (i+1)*b.Width] 
 // Column returns the values in one place of each row, of which there must be at least one.
 func (b *Block) Column(place int) Column { return Column{b.values[place:], b.Width} }
 
+// Split returns the first n rows and the others, which share b's memory.
+func (b *Block) Split(n int) (first, rest Block) {
+	return Block{b.Width, n, b.values[:n*b.Width]}, Block{b.Width, b.Len - n, b.values[n*b.Width:]}
+}
+
 // Reset empties b, and lets go of the text that its rows pointed to.
 func (b *Block) Reset() {
 	clear(b.values[:b.Len*b.Width])

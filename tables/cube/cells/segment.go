@@ -69,6 +69,16 @@ func (s *Segment) Amount(id ID, cell int) int64 {
 	return 0
 }
 
+// AppendAmounts appends the amounts in a lane of the cells at some places.
+func (s *Segment) AppendAmounts(dst []int64, id ID, places []int32) []int64 {
+	for i := range s.Lanes {
+		if s.Lanes[i].ID == id {
+			return s.Lanes[i].Gather(dst, places)
+		}
+	}
+	return padded(dst, len(dst)+len(places))
+}
+
 // search returns the places of the cells whose keys start with prefix. If there
 // are none, both are where they would stand.
 func (s *Segment) search(prefix []int64) (from, to int) {

@@ -88,6 +88,9 @@ func Bounds(values []int64) (least, greatest int64) {
 	return least, greatest
 }
 
+// Least returns the least value.
+func (c *Column) Least() int64 { return c.least }
+
 // At returns the i'th value.
 func (c *Column) At(i int) int64 {
 	bit := uint(i) * c.width

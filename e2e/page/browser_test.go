@@ -30,7 +30,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func startBrowser(t *testing.T) *rod.Browser {
+func startBrowser(t testing.TB) *rod.Browser {
 	program, err := exec.LookPath(cmp.Or(os.Getenv("STRAUM_TEST_CHROMIUM"), "chromium"))
 	if err != nil {
 		t.Fatalf("%v; install Chromium, or set STRAUM_TEST_CHROMIUM", err)
@@ -52,7 +52,7 @@ func startBrowser(t *testing.T) *rod.Browser {
 // tab is an open page. It fails its test if a script throws, the content
 // security policy is broken, a dialog opens, or anything is asked of another server.
 type tab struct {
-	t    *testing.T
+	t    testing.TB
 	page *rod.Page
 }
 

@@ -14,23 +14,26 @@ export class Exact {
 
 /** @typedef {null | boolean | string | Exact | Value[] | {[name: string]: Value}} Value */
 
-const literals = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|-?\d[\d.eE+-]*/g;
+/** A number, or a few strings: taking them together spares calls. */
+const literals = /(?:"[^"\\]*(?:\\.[^"\\]*)*"[:, ]*){1,16}|-?\d[\d.eE+-]*/g;
 
 /**
- * JSON.parse would round a number before a reviver saw it. So each number is
- * first put in quotes, and marked apart from the strings.
+ * JSON.parse would round a number. So each is first set aside, and its place in
+ * that list stands for it. A reviver would take several times as long as the walk.
  * @param {string} json
  * @returns {Value}
  */
 export function parseExactly(json) {
-  const marked = json.replace(literals, (literal, isName) => {
-    if (isName) return literal;
-    return literal.startsWith('"') ? `"s${literal.slice(1)}` : `"n${literal}"`;
-  });
-  return JSON.parse(marked, (_, value) => {
-    if (typeof value !== "string") return value;
-    return value.startsWith("n") ? new Exact(value.slice(1)) : value.slice(1);
-  });
+  const /** @type {Exact[]} */ numbers = [];
+  const numbered = json.replace(literals, (literal) => (literal[0] === '"' ? literal : String(numbers.push(new Exact(literal)) - 1)));
+  /** @type {(value: any) => Value} */
+  const restore = (value) => {
+    if (typeof value === "number") return numbers[value];
+    if (Array.isArray(value)) return value.map(restore);
+    if (typeof value === "object") for (const name in value) value[name] = restore(value[name]);
+    return value;
+  };
+  return restore(JSON.parse(numbered));
 }
 
 /** What has no shape, or would reorder the text around it. */

@@ -34,15 +34,12 @@ export function figureOf(answer, views, draw) {
   }
   const value = values.find((i) => columns[i].name === draw) ?? values[0];
   const common = { choices: values.map((i) => columns[i].name), drawn: columns[value].name };
-  const entry = (/** @type {Value[]} */ row) => ({
-    label: keys.length > 0 ? keys.map((i) => show(row[i])).join(" · ") : common.drawn,
-    value: row[value],
-  });
+  const label = (/** @type {Value[]} */ row) => (keys.length > 0 ? keys.map((i) => show(row[i])).join(" · ") : common.drawn);
   if (time === undefined) {
     const note = rows.length > mostBars ? `The first ${mostBars} rows of ${rows.length}.` : "";
-    return { kind: "bars", entries: rows.slice(0, mostBars).map(entry), note, ...common };
+    return { kind: "bars", entries: rows.slice(0, mostBars).map((row) => ({ label: label(row), value: row[value] })), note, ...common };
   }
-  const lines = linesOf(rows.map((row) => ({ time: show(row[time]), key: toJSON(keys.map((i) => row[i])), ...entry(row) })));
+  const lines = linesOf(rows, { time, keys, value }, label);
   return lines && { ...lines, ...common };
 }
 
@@ -75,27 +72,35 @@ function roles({ columns, rows }, views) {
 /**
  * Returns a line per key, or null if a line would have two values at one time.
  * Two keys may share a label, as a null and the text "null" do.
- * @param {(Labelled & {time: string, key: string})[]} points
+ * @param {Value[][]} rows
+ * @param {{time: number, keys: number[], value: number}} columns
+ * @param {(row: Value[]) => string} labelOf
  * @returns {?(Lines & {note: string})}
  */
-function linesOf(points) {
-  const timed = points.filter(({ time }) => secondsOf(time) !== null);
-  const times = [...new Set(timed.map(({ time }) => time))].sort((a, b) => Date.parse(a) - Date.parse(b));
-  const /** @type {Map<string, {label: string, size: number, at: Map<string, Value>}>} */ byKey = new Map();
-  for (const { key, label, time, value } of timed) {
-    const line = byKey.get(key) ?? { label, size: 0, at: new Map() };
-    if (line.at.has(time)) return null;
-    line.at.set(time, value);
-    line.size += Math.abs(approximate(value) ?? 0);
-    byKey.set(key, line);
+function linesOf(rows, { time, keys, value }, labelOf) {
+  const distinct = [...new Set(rows.map((row) => row[time]))].map(String);
+  const finite = distinct.map((text) => ({ text, seconds: secondsOf(text) ?? NaN }))
+    .filter(({ seconds }) => !Number.isNaN(seconds)).sort((a, b) => a.seconds - b.seconds);
+  const times = finite.map(({ text }) => text);
+  const /** @type {Map<Value, number>} */ places = new Map(times.map((text, i) => [text, i]));
+  const /** @type {Map<string, {label: string, size: number, at: Map<number, Value>}>} */ byKey = new Map();
+  for (const row of rows) {
+    const place = places.get(row[time]);
+    if (place === undefined) continue;
+    const key = keys.map((i) => toJSON(row[i])).join();
+    let line = byKey.get(key);
+    if (!line) byKey.set(key, (line = { label: labelOf(row), size: 0, at: new Map() }));
+    if (line.at.has(place)) return null;
+    line.at.set(place, row[value]);
+    line.size += Math.abs(approximate(row[value]) ?? 0);
   }
   // In the order of their labels, lines keep their colours while their sizes change.
   const lines = [...byKey.values()].sort((a, b) => b.size - a.size).slice(0, mostLines)
     .sort((a, b) => a.label.localeCompare(b.label, "en", { numeric: true }))
-    .map(({ label, at }) => ({ label, values: times.map((time) => at.get(time)) }));
+    .map(({ label, at }) => ({ label, values: times.map((_, place) => at.get(place)) }));
   const note = [
     byKey.size > mostLines ? `The ${mostLines} largest of ${byKey.size} lines.` : "",
-    timed.length < points.length ? "Rows with no finite time are in the table only." : "",
+    finite.length < distinct.length ? "Rows with no finite time are in the table only." : "",
   ].join(" ").trim();
-  return times.length > 0 ? { kind: "lines", seconds: times.map((time) => Date.parse(time) / 1000), times, lines, note } : null;
+  return times.length > 0 ? { kind: "lines", seconds: finite.map(({ seconds }) => seconds), times, lines, note } : null;
 }

@@ -145,7 +145,7 @@ func (d *demand) note(s *scan, from, to int64) {
 	if wasted < wastefulCells {
 		return
 	}
-	name := wishName{s.plan.shape.name, s.periodsOf(from, to)}
+	name := wishName{s.plan.name, s.periodsOf(from, to)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w := d.wishes[name]

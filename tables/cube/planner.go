@@ -28,8 +28,8 @@ const (
 
 	// The values in rollups may take this part of the finest table's bytes, or
 	// valuesAllowance if that is more.
-	valuesShare     = 3
-	valuesAllowance = 12 << 20
+	valuesShare     = 5
+	valuesAllowance = 8 << 20
 )
 
 // planner chooses and makes a view's tables. It works on an immutable copy of
@@ -65,7 +65,7 @@ func (p *planner) replan() {
 	for _, axes := range axisSets {
 		l := p.arrange(axes, 0)
 		for _, l.buckets = range p.levels {
-			p.tryRollup(l, p.valuesAllowed()/len(axisSets))
+			p.tryRollup(l, p.valuesAllowed()/max(1, len(axisSets)-1))
 		}
 	}
 	p.shedValues()

@@ -77,8 +77,16 @@ func (w *viewWriter) searchedJoining() (j joining, found bool) {
 
 // wishForPrejoin reports whether a wish is best met by a prejoin, and if so notes it.
 func (w *viewWriter) wishForPrejoin(wish *wish) bool {
-	if wish.join == noJoin || wish.lists || w.prejoin != nil || w.wishedPrejoin != nil || w.cells > mostWishedPrejoinCells {
+	if wish.join == noJoin || wish.lists || w.cells > mostWishedPrejoinCells {
 		return false
+	}
+	if w.prejoin != nil || w.wishedPrejoin != nil {
+		// Scans that ran before the prejoin was made no longer need their wish.
+		met := w.failedKeys == 0 && (w.prejoin != nil && w.prejoin.join == wish.join || w.wishedPrejoin != nil && w.wishedPrejoin.join == wish.join)
+		if met {
+			wish.renew()
+		}
+		return met
 	}
 	if j, _ := newJoining(w.def, wish.join); j.multiplies(w.dims[j.dim].published) {
 		return false

@@ -39,13 +39,13 @@ type rebuild struct {
 	wish *wish
 }
 
-// maintain does what no row asks for. It takes a step in merging large runs,
-// adopts the tables of a rebuild that has ended, and starts one if there is cause.
+// maintain does what no row asks for. It adopts the tables of a rebuild that has
+// ended, takes a step in merging large runs, and starts a rebuild if there is cause.
 // A view that was empty gets its rollups at once, since nothing can have been
 // waiting for it.
 func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) {
-	w.settle(shop)
-	if w.adopt(shop); w.rebuild != nil {
+	w.adopt(shop)
+	if w.settle(shop); w.rebuild != nil {
 		return
 	}
 	w.shed()
@@ -74,10 +74,11 @@ func (w *viewWriter) maintain(wasEmpty bool, shop *workshop) {
 	}
 }
 
+// settle merges about one step's worth of runs, of the smaller tables first.
 func (w *viewWriter) settle(shop *workshop) {
-	for i := range w.tables {
-		if stack, stepped := w.tables[i].stack.Settle(&shop.reducer); stepped {
-			w.tables, w.changed = slices.Clone(w.tables), true
+	for i, left := len(w.tables)-1, cells.StepBytes; i >= 0 && left > 0; i-- {
+		if stack, rewritten := w.tables[i].stack.Settle(&shop.reducer); rewritten > 0 {
+			w.tables, w.changed, left = slices.Clone(w.tables), true, left-rewritten
 			w.tables[i].stack = stack
 			w.background.wake()
 		}

@@ -23,11 +23,16 @@ type workshop struct {
 // rolled up from the smallest that was made for those before it.
 func (w *workshop) addToEach(tables []table, change table) []table {
 	tables, changes := slices.Clone(tables), []table{change}
+	// A large change would have every rollup rewritten, and so held twice, at once.
+	push := cells.Stack.Push
+	if change.stack.Bytes() > cells.StepBytes {
+		push = cells.Stack.Defer
+	}
 	for i := range tables {
 		t := &tables[i]
 		run := w.project(smallestServing(changes, &t.layout), &t.layout)
 		changes = append(changes, table{layout: t.layout, stack: cells.Stack{run}})
-		t.stack = t.stack.Push(run, &w.reducer)
+		t.stack = push(t.stack, run, &w.reducer)
 	}
 	return tables
 }

@@ -118,7 +118,8 @@ func (r *Record) readReferences(head []byte, size int) error {
 		if at >= len(head) {
 			return ErrMalformed
 		}
-		id, header, used := head[at], head[at+1:], 0
+		id, header := head[at], head[at+1:]
+		var used int
 		switch {
 		case id <= lastBlockID:
 			var b *Block

@@ -10,7 +10,7 @@ type Run struct {
 	Segments []*Segment
 	Len      int
 	Bytes    int
-	// draining marks what is left of a run that Settle has begun to merge.
+	// draining marks a run that Settle is to merge, or what is left of one.
 	draining bool
 }
 

@@ -6,9 +6,9 @@ const (
 	// stackRatio is how much larger each run of a Stack is than all those above it.
 	// A larger ratio leaves readers fewer runs, and has the writer merge more often.
 	stackRatio = 8
-	// stepBytes is about the most that one step of merging rewrites. Until the result
+	// StepBytes is about the most that one step of merging rewrites. Until the result
 	// is published, both it and what it replaces are held, and commits wait.
-	stepBytes = 4 << 20
+	StepBytes = 4 << 20
 	// tallestStack is how many runs may wait for Settle.
 	tallestStack = 10
 )
@@ -24,32 +24,42 @@ func (s Stack) Push(change Run, r *Reducer) Stack {
 		return s
 	}
 	kept, bytes := len(s), change.Bytes
-	for kept > 0 && bytes*stackRatio >= s[kept-1].Bytes && s[kept-1].Bytes <= stepBytes {
+	for kept > 0 && bytes*stackRatio >= s[kept-1].Bytes && s[kept-1].Bytes <= StepBytes {
 		kept--
 		bytes += s[kept].Bytes
 	}
-	s = append(s[:kept:kept], r.Merge(append(slices.Clone(s[kept:]), change)...)).withoutEmpty()
-	for unsettled := true; unsettled && len(s) > tallestStack; {
-		s, unsettled = s.Settle(r)
+	return append(s[:kept:kept], r.Merge(append(slices.Clone(s[kept:]), change)...)).withoutEmpty().lowered(r)
+}
+
+// Defer is Push that leaves the merging to Settle.
+func (s Stack) Defer(change Run, r *Reducer) Stack {
+	change.draining = true
+	return append(slices.Clone(s), change).withoutEmpty().lowered(r)
+}
+
+// lowered settles s until it is no longer too tall.
+func (s Stack) lowered(r *Reducer) Stack {
+	for rewritten := 1; rewritten > 0 && len(s) > tallestStack; {
+		s, rewritten = s.Settle(r)
 	}
 	return s
 }
 
 // Settle takes one step in merging a large run into the one below it, a stretch
-// of keys at a time. It reports whether there was any to take.
-func (s Stack) Settle(r *Reducer) (settled Stack, stepped bool) {
+// of keys at a time. It returns about how many bytes it rewrote: 0 if there was no step to take.
+func (s Stack) Settle(r *Reducer) (settled Stack, rewritten int) {
 	upper := 0
 	for i := 1; i < len(s); i++ {
-		if s[i].draining || upper == 0 && s[i].Bytes*stackRatio >= s[i-1].Bytes && s[i-1].Bytes > stepBytes {
+		if s[i].draining || upper == 0 && s[i].Bytes*stackRatio >= s[i-1].Bytes && s[i-1].Bytes > StepBytes {
 			upper = i
 		}
 	}
 	if upper == 0 {
-		return s, false
+		return s, 0
 	}
 	// The head is a like part of the upper run as a step is of the two.
 	var head, tail Run
-	headBytes := int64(s[upper].Bytes) * stepBytes / int64(s[upper].Bytes+s[upper-1].Bytes)
+	headBytes := int64(s[upper].Bytes) * StepBytes / int64(s[upper].Bytes+s[upper-1].Bytes)
 	for _, segment := range s[upper].Segments {
 		if int64(head.Bytes) <= headBytes {
 			head.append(segment)
@@ -58,9 +68,9 @@ func (s Stack) Settle(r *Reducer) (settled Stack, stepped bool) {
 		}
 	}
 	tail.draining = true
-	s = slices.Clone(s)
+	s, rewritten = slices.Clone(s), min(StepBytes, s[upper].Bytes+s[upper-1].Bytes)
 	s[upper-1], s[upper] = r.Merge(s[upper-1], head), tail
-	return s.withoutEmpty(), true
+	return s.withoutEmpty(), rewritten
 }
 
 // withoutEmpty drops, in place, the runs that have no cells.

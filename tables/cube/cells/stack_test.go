@@ -83,22 +83,23 @@ func TestStackAndPileHoldTheSumOfTheirChanges(t *testing.T) {
 	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		var (
-			r     Reducer
-			stack Stack
-			pile  Pile
+			r               Reducer
+			stack, deferred Stack
+			pile            Pile
 		)
 		want := contents{}
 		for round := range int64(40) {
 			run := randomRun(random, &r, want, random.IntN(1<<random.IntN(16)), round*int64(seed%3)*25, seed >= 3)
-			stack = stack.Push(run, &r)
+			stack, deferred = stack.Push(run, &r), deferred.Defer(run, &r)
 			run.Segments = slices.Clone(run.Segments) // The pile takes them.
 			pile.Add(run, &r)
 		}
-		if !maps.Equal(contentsOf(t, stack...), want) || !maps.Equal(contentsOf(t, r.Merge(pile.Take()...)), want) {
+		if !maps.Equal(contentsOf(t, stack...), want) || !maps.Equal(contentsOf(t, deferred...), want) ||
+			!maps.Equal(contentsOf(t, r.Merge(pile.Take()...)), want) {
 			t.Fatalf("seed %d: the cells differ from their changes", seed)
 		}
-		if len(stack) > 6 {
-			t.Errorf("seed %d: %d runs", seed, len(stack))
+		if len(stack) > 6 || len(deferred) > tallestStack {
+			t.Errorf("seed %d: %d runs, and %d if merging is deferred", seed, len(stack), len(deferred))
 		}
 	}
 }
@@ -117,16 +118,16 @@ func TestLargeRunsSettleInBoundedSteps(t *testing.T) {
 	}
 	stack := Stack(nil).Push(large(1, scramble), &r).Push(large(2, func(row int) int64 { return -scramble(row) }), &r)
 	steps := 0
-	for stepped := true; stepped; steps++ {
+	for step := 1; step > 0; steps++ {
 		before := stack[0]
-		stack, stepped = stack.Settle(&r)
+		stack, step = stack.Settle(&r)
 		rewritten := 0
 		for _, segment := range before.Segments {
 			if !slices.Contains(stack[0].Segments, segment) {
 				rewritten += segment.bytes
 			}
 		}
-		if rewritten > stepBytes {
+		if rewritten > StepBytes {
 			t.Errorf("step %d rewrote %d bytes", steps, rewritten)
 		}
 	}

@@ -59,7 +59,7 @@ func TestReceiveAllocatesNothingForARow(t *testing.T) {
 			t.Fatalf("%d rows: %v", rows, err)
 		}
 	})
-	if allocations > 20 || sink.cents != 1250*trips {
+	if allocations > 10 || sink.cents != 1250*trips {
 		t.Fatalf("%.0f allocations, and a sum of %d", allocations, sink.cents)
 	}
 }

@@ -26,15 +26,11 @@ type Sink interface {
 // receive gives sink the rows of one COPY, up to its ReadyForQuery. They count only
 // if it returns no error, for which it needs both the trailer and the command's tag.
 func receive(r *wire.Reader, table int, decoder pgvalue.RowDecoder, sink Sink) (rows int64, err error) {
-	block := expr.Block{Width: len(decoder)}
+	var block expr.Block
+	bodies := make([][]byte, 0, expr.BlockRows)
 	started, ended, complete := false, false, false
 	defer func() { r.Gather = false }()
 	for {
-		// The rows' text lies in the Reader's buffer, and is lost when that is filled again.
-		if block.Len == expr.BlockRows || block.Len > 0 && (ended || !r.HasMessage()) {
-			sink.InsertBlock(table, &block)
-			rows, block.Len = rows+int64(block.Len), 0
-		}
 		kind, body, err := r.Next()
 		if err != nil {
 			return 0, err
@@ -55,10 +51,20 @@ func receive(r *wire.Reader, table int, decoder pgvalue.RowDecoder, sink Sink) (
 			}
 			r.Gather = true
 		}
-		if string(body) == copyTrailer {
-			ended, r.Gather = true, false
-		} else if ended || !decoder.Decode(block.Add(), body) {
+		if ended {
 			return 0, errMalformed
 		}
+		bodies = r.AppendReceived(append(bodies[:0], body), wire.CopyData)
+		if last := len(bodies) - 1; string(bodies[last]) == copyTrailer {
+			bodies, ended, r.Gather = bodies[:last], true, false
+		}
+		if len(bodies) == 0 {
+			continue
+		}
+		if !decoder.Decode(&block, bodies) {
+			return 0, errMalformed
+		}
+		sink.InsertBlock(table, &block)
+		rows += int64(block.Len)
 	}
 }

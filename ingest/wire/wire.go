@@ -57,10 +57,19 @@ func NewReader(source io.Reader) *Reader {
 // Buffered reports whether bytes of a further message have been received.
 func (r *Reader) Buffered() bool { return len(r.unread) > 0 }
 
-// HasMessage reports whether the whole of a further message has been received. If so,
-// Next leaves the bodies of the earlier ones as they are.
-func (r *Reader) HasMessage() bool {
-	return len(r.unread) >= headerSize && len(r.unread) > int(binary.BigEndian.Uint32(r.unread[1:]))
+// AppendReceived appends the bodies of the next messages, for as long as they are of one kind,
+// have been received whole, and fit dst's capacity. Earlier bodies stay valid.
+func (r *Reader) AppendReceived(dst [][]byte, kind byte) [][]byte {
+	unread := r.unread
+	for len(dst) < cap(dst) && len(unread) >= headerSize && unread[0] == kind {
+		size := 1 + int(binary.BigEndian.Uint32(unread[1:]))
+		if size < headerSize || size > len(unread) {
+			break
+		}
+		dst, unread = append(dst, unread[headerSize:size]), unread[size:]
+	}
+	r.unread = unread
+	return dst
 }
 
 // Next returns a message, whose body is valid until the next call. An

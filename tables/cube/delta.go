@@ -86,9 +86,7 @@ func (d *Delta) Delete(table int, row []expr.Value) {
 
 func (d *Delta) hold(t *tableDelta, waiting *expr.Block, row []expr.Value) {
 	d.changes++
-	held := waiting.Add()
-	copy(held, row)
-	if waiting.Len == expr.BlockRows || !expr.MoveText(held, &t.text) {
+	if held := waiting.Append(row); waiting.Len == expr.BlockRows || !expr.MoveText(held, &t.text) {
 		d.foldWaiting(t)
 	}
 }

@@ -97,7 +97,7 @@ func (d *viewDelta) keep(f *folding, rows *expr.Block, horizon int64) expr.Block
 				continue
 			}
 		}
-		copy(f.kept.Add(), f.env.Row)
+		f.kept.Append(f.env.Row)
 	}
 	return f.kept
 }

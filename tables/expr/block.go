@@ -15,14 +15,21 @@ type Block struct {
 	values     []Value
 }
 
-// Add appends a row and returns it, for the caller to set each of its values.
-func (b *Block) Add() []Value {
-	from := b.Len * b.Width
-	if b.Len++; from+b.Width > len(b.values) {
-		b.values = slices.Grow(b.values[:from], b.Width)
+// Resize gives b so many rows of a width, for the caller to set each of their values.
+func (b *Block) Resize(width, rows int) {
+	if missing := width*rows - len(b.values); missing > 0 {
+		b.values = slices.Grow(b.values, missing)
 		b.values = b.values[:cap(b.values)]
 	}
-	return b.values[from : from+b.Width]
+	b.Width, b.Len = width, rows
+}
+
+// Append adds a copy of a row of b's width, and returns it.
+func (b *Block) Append(row []Value) []Value {
+	b.Resize(b.Width, b.Len+1)
+	added := b.Row(b.Len - 1)
+	copy(added, row)
+	return added
 }
 
 // Row returns the i'th row.

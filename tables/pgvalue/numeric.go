@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/shopspring/decimal"
 
@@ -28,47 +29,67 @@ var powersOfTen = [...]uint64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
 }
 
+// numericHead is a numeric's header.
+type numericHead uint64
+
+func (h numericHead) count() int   { return int(h >> 48) }
+func (h numericHead) sign() uint16 { return uint16(h >> 16) }
+func (h numericHead) scale() int32 { return int32(uint16(h)) }
+
+// shift is the power of ten by which the digits, read as one integer, fall short of the
+// coefficient. Only the last digit can reach past the scale, so it is at least leastShift.
+func (h numericHead) shift() int { return 4*(int(int16(h>>32))+1-h.count()) + int(h.scale()) }
+
+const leastShift = -3
+
+// decodeNumeric takes the most common numerics itself: those that are not negative, and have
+// at most two digits. How many cannot be foreseen, so it reads both with no branch.
 func decodeNumeric(src []byte) (expr.Value, bool) {
 	if len(src) < numericHeader {
 		return expr.Value{}, false
 	}
-	header, digits := binary.BigEndian.Uint64(src), src[numericHeader:]
-	count, weight, sign, scale := int(header>>48), int(int16(header>>32)), uint16(header>>16), int32(uint16(header))
+	const shifts = 10 // Two digits times 10^9 fit.
+	head := numericHead(binary.BigEndian.Uint64(src))
+	count, raised := uint(head.count()), uint(head.shift()-leastShift)
+	if count > 2 || uint(len(src)) != numericHeader+2*count || raised >= shifts || uint32(head)&^maxScale != 0 {
+		return decodeAnyNumeric(head, src[numericHeader:])
+	}
+	digits := uint64(binary.BigEndian.Uint32(src[len(src)-4:])) & (1<<(16*count&63) - 1)
+	return expr.NewScaled(int64((digits>>16*numericBase+digits&0xFFFF)*powersOfTen[raised]/1000), head.scale()), true
+}
+
+func decodeAnyNumeric(head numericHead, digits []byte) (expr.Value, bool) {
+	sign, scale, shift := head.sign(), head.scale(), head.shift()
 	if sign&^signNegative != signPositive {
 		return decodeNonFinite(sign)
 	}
-	// The digits, read as one integer, times 10^shift are the coefficient. Only
-	// the last digit can reach past the scale.
-	shift := 4*(weight+1-count) + int(scale)
-	if len(digits) != 2*count || scale > maxScale || shift < -3 {
+	if len(digits) != 2*head.count() || scale > maxScale || shift < leastShift {
 		return expr.Value{}, false
 	}
-	if count > 4 || shift >= len(powersOfTen) {
-		return decodeLarge(digits, shift, sign, scale)
-	}
-	// How many digits there are cannot be foreseen, so all four are read with no branch.
-	const evenDigits = 0x0000FFFF0000FFFF
-	word := binary.BigEndian.Uint64(src[len(src)-8:]) & digitMasks[count]
-	pairs := (word>>16&evenDigits)*numericBase + word&evenDigits
-	n := (pairs>>32)*numericBase*numericBase + pairs&math.MaxUint32
-	switch {
-	case n <= math.MaxUint32 && shift <= 6: // This leaves one division, by a constant.
-		n = n * powersOfTen[shift+3] / 1000
-	case shift < 0:
-		n /= powersOfTen[-shift]
-	case n <= math.MaxInt64/powersOfTen[shift]:
-		n *= powersOfTen[shift]
-	default:
+	coefficient, fits := smallCoefficient(digits, shift)
+	if !fits {
 		return decodeLarge(digits, shift, sign, scale)
 	}
 	if sign == signNegative {
-		n = -n
+		coefficient = -coefficient
 	}
-	return expr.NewScaled(int64(n), scale), true
+	return expr.NewScaled(coefficient, scale), true
 }
 
-// digitMasks keep so many digits at the end of a word.
-var digitMasks = [...]uint64{0, 1<<16 - 1, 1<<32 - 1, 1<<48 - 1, 1<<64 - 1}
+func smallCoefficient(digits []byte, shift int) (coefficient int64, fits bool) {
+	if len(digits) > 8 || shift >= len(powersOfTen) {
+		return 0, false
+	}
+	var n uint64
+	for ; len(digits) >= 2; digits = digits[2:] {
+		n = n*numericBase + uint64(binary.BigEndian.Uint16(digits))
+	}
+	if shift < 0 {
+		return int64(n / powersOfTen[-shift]), true
+	}
+	high, low := bits.Mul64(n, powersOfTen[shift])
+	return int64(low), high == 0 && low <= math.MaxInt64
+}
 
 func decodeLarge(digits []byte, shift int, sign uint16, scale int32) (expr.Value, bool) {
 	n, base, digit := new(big.Int), big.NewInt(numericBase), new(big.Int)

@@ -12,57 +12,86 @@ type RowDecoder []field
 
 type field struct {
 	decode Decoder
-	// integerSize is the size of a value that is a plain integer, and else no size at all.
+	// integerSize is the size of a value that is a plain integer, and else 0.
 	integerSize int
 }
 
+const countSize, sizeSize = 2, 4
+
 // ForRows returns the RowDecoder for columns of some kinds.
 func ForRows(kinds []expr.Kind) RowDecoder {
-	const noSize = 1 << 32
+	integerSizes := map[expr.Kind]int{expr.Int2: 2, expr.Int4: 4, expr.Int8: 8, expr.Timestamp: 8, expr.TimestampTZ: 8}
 	d := make(RowDecoder, len(kinds))
 	for i, kind := range kinds {
-		switch d[i] = (field{For(kind), noSize}); kind {
-		case expr.Int2:
-			d[i].integerSize = 2
-		case expr.Int4:
-			d[i].integerSize = 4
-		case expr.Int8, expr.Timestamp, expr.TimestampTZ:
-			d[i].integerSize = 8
-		default:
-		}
+		d[i] = field{For(kind), integerSizes[kind]}
 	}
 	return d
 }
 
-// Decode fills dst, and reports whether the row is well formed. Text in dst is src itself.
-func (d RowDecoder) Decode(dst []expr.Value, src []byte) bool {
-	const countSize, sizeSize, wordSize = 2, 4, 8
-	if len(src) < countSize || int(binary.BigEndian.Uint16(src)) != len(d) {
-		return false
+// Decode makes dst the values of some rows, at least one and at most expr.BlockRows, a column
+// at a time. It reports whether all are well formed. Text in dst is the rows' own bytes.
+func (d RowDecoder) Decode(dst *expr.Block, rows [][]byte) bool {
+	var offsets [expr.BlockRows]int
+	read := offsets[:len(rows)]
+	for i, row := range rows {
+		if read[i] = countSize; len(row) < countSize || int(binary.BigEndian.Uint16(row)) != len(d) {
+			return false
+		}
 	}
-	dst, end := dst[:len(d)], countSize
-	for i := range d {
-		start := end + sizeSize
-		if start > len(src) {
+	dst.Resize(len(d), len(rows))
+	for place, f := range d {
+		if !f.read(dst.Column(place), rows, read) {
 			return false
 		}
-		size := int(int32(binary.BigEndian.Uint32(src[end:start])))
-		if end = start + max(size, 0); end > len(src) {
+	}
+	for i, row := range rows {
+		if read[i] != len(row) {
 			return false
 		}
-		// Integers are the most common values, and a call would cost more than reading one.
-		if size == d[i].integerSize && end >= wordSize {
-			unused := uint(64-8*size) & 63
-			dst[i] = expr.NewInt(int64(binary.BigEndian.Uint64(src[end-wordSize:end])) << unused >> unused)
-			continue
+	}
+	return true
+}
+
+// read fills dst with the value at each row's offset, and moves the offsets on.
+func (f field) read(dst expr.Column, rows [][]byte, offsets []int) bool {
+	for i := 0; i < len(rows); i++ {
+		if f.integerSize > 0 {
+			if i = readIntegers(dst, f.integerSize, rows, offsets, i); i == len(rows) {
+				break
+			}
 		}
-		v, ok := expr.Value{}, true
+		row, start := rows[i], offsets[i]+sizeSize
+		if start > len(row) {
+			return false
+		}
+		v, ok, size := expr.Value{}, true, int(int32(binary.BigEndian.Uint32(row[start-sizeSize:start])))
+		end := start + max(size, 0)
+		if offsets[i] = end; end > len(row) {
+			return false
+		}
 		if size >= 0 {
-			v, ok = d[i].decode(src[start:end])
+			v, ok = f.decode(row[start:end])
 		}
-		if dst[i] = v; !ok {
+		if *dst.At(i) = v; !ok {
 			return false
 		}
 	}
-	return end == len(src)
+	return true
+}
+
+// readIntegers is read for the most common values, which cost less than a call does. It goes
+// from row i on, and returns the first that has no integer of that size.
+func readIntegers(dst expr.Column, size int, rows [][]byte, offsets []int, i int) int {
+	const wordSize = 8
+	unused := uint(64-8*size) & 63
+	for offsets = offsets[:len(rows)]; i < len(rows); i++ {
+		row, start := rows[i], offsets[i]
+		end := start + sizeSize + size
+		if end > len(row) || int(binary.BigEndian.Uint32(row[start:start+sizeSize])) != size {
+			break
+		}
+		// The row's count and the value's size make up the word.
+		*dst.At(i), offsets[i] = expr.NewInt(int64(binary.BigEndian.Uint64(row[end-wordSize:end]))<<unused>>unused), end
+	}
+	return i
 }

@@ -7,12 +7,11 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 )
 
-// gcTrace matches a line of GODEBUG=gctrace=1, and in it the MiB that were found live.
-var gcTrace = regexp.MustCompile(`gc \d+ @.*\d+->\d+->(\d+) MB.*\n`)
+// gcTrace matches a line of GODEBUG=gctrace=1.
+var gcTrace = regexp.MustCompile(`gc \d+ @.*\n`)
 
 // resident returns the bytes that the process has in memory. It needs Linux.
 func (s *subject) resident() (int64, error) {
@@ -37,22 +36,19 @@ func (s *subject) footprint(ctx context.Context) (f footprint, err error) {
 	if f.loaded, err = s.resident(); err != nil {
 		return f, err
 	}
-	var collections [][]string
+	var live []int64
+	var liveErr error
 	seen, deadline := len(s.Log()), time.Now().Add(3*time.Minute) // Go collects at least every two
 	err = mix(ctx, s.Server, s.db.asks, 0, func(time.Duration) bool {
-		collections = gcTrace.FindAllStringSubmatch(s.Log()[seen:], -1)
-		return len(collections) < 2 && time.Now().Before(deadline)
-	})
-	if err != nil || len(collections) == 0 {
-		return f, errors.Join(errors.New("found no collection to read the live heap from"), err)
-	}
-	var live []int64
-	for _, match := range collections {
-		mib, err := strconv.ParseInt(match[1], 10, 64)
-		if err != nil {
-			return f, err
+		if log := s.Log(); gcTrace.MatchString(log[seen:]) {
+			var bytes float64
+			bytes, liveErr = s.Metric(ctx, "go_gc_heap_live_bytes")
+			live, seen = append(live, int64(bytes)), len(log)
 		}
-		live = append(live, mib*mebibyte)
+		return len(live) < 2 && liveErr == nil && time.Now().Before(deadline)
+	})
+	if err = errors.Join(err, liveErr); err != nil || len(live) == 0 {
+		return f, errors.Join(errors.New("found no collection to read the live heap from"), err)
 	}
 	f.live = slices.Min(live) // what is allocated during a collection counts as live
 	f.serving, err = s.resident()

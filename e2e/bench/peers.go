@@ -151,19 +151,22 @@ func (l *lab) measureShape(ctx context.Context, d dataset) (o outcome, err error
 	if o.memory, err = l.netFootprint(ctx, d); err != nil {
 		return o, err
 	}
-	s := l.current
+	s, typical := l.current, d.typical && d.rows > l.baseRows()
 	o.load = s.loadTime
 	copying, err := s.db.timeCopy(ctx)
+	if typical && err == nil { // It has a target, so one sample of each will not do.
+		copying, o.load, err = l.takeTurns(func() (time.Duration, error) { return s.db.timeCopy(ctx) }, l.loader(ctx, s.db, d.spec))
+		s = l.current
+	}
 	if err != nil {
 		return o, err
 	}
 	load := figure{Name: "Start to ready", Measured: fmt.Sprintf("%s, COPY %s", show(o.load), show(copying)), Ratio: fmt.Sprintf("%.2fx COPY", ratio(o.load, copying))}
-	typical := d.typical && d.rows > l.baseRows()
 	if typical {
 		load.Target = atMost(ratio(o.load, copying), 1, "x")
 	}
 	l.report.add(load)
-	l.report.add(figure{Name: "Memory", Measured: fmt.Sprintf("%d MiB live, %d MiB resident", o.memory.live/mebibyte, o.memory.serving/mebibyte)})
+	l.report.add(figure{Name: "Memory", Measured: fmt.Sprintf("%.1f MiB live, %d MiB resident", ratio(o.memory.live, mebibyte), o.memory.serving/mebibyte)})
 	if o.timings, err = l.race(ctx, s, d.asks); err != nil {
 		return o, err
 	}
@@ -188,7 +191,7 @@ func (l *lab) reportGrowth(s *shape, small, large outcome) {
 		l.report.add(figure{Name: name + ", against a tenth of the rows", Ratio: fmt.Sprintf("%.2fx", growth), Target: atMost(growth, limit, "x")})
 	}
 	add("Load", ratio(large.load, small.load), 12)
-	add("Live heap", ratio(large.memory.live, max(small.memory.live, mebibyte)), 12) // it is known in whole MiB
+	add("Live heap", ratio(large.memory.live, max(small.memory.live, 1)), 12)
 	add("Resident", ratio(large.memory.serving, max(small.memory.serving, small.memory.live, mebibyte)), 12)
 	for i, q := range s.asks {
 		if q.has("steady") {

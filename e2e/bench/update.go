@@ -22,10 +22,10 @@ func (l *lab) largeUpdate(ctx context.Context) error {
 		return err
 	}
 	var (
-		committed, applied atomic.Bool
-		longest, applying  time.Duration
-		afterCommit        []time.Duration
-		rows, peak         int64
+		committed, applied       atomic.Bool
+		longest, applying, stall time.Duration
+		afterCommit              []time.Duration
+		rows, peak               int64
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -40,6 +40,10 @@ func (l *lab) largeUpdate(ctx context.Context) error {
 	group.Go(func() (err error) {
 		peak, err = s.peakResident(&applied)
 		return err
+	})
+	group.Go(func() error {
+		stall = longestStall(&applied)
+		return nil
 	})
 	group.Go(func() error {
 		defer applied.Store(true)
@@ -62,12 +66,24 @@ func (l *lab) largeUpdate(ctx context.Context) error {
 	for _, f := range []figure{
 		{Name: fmt.Sprintf("Update of %d rows, commit to visible", rows), Measured: show(applying)},
 		{Name: "Longest ask meanwhile", Measured: show(longest), FirstBar: within(longest, 100*time.Millisecond), Target: within(longest, 50*time.Millisecond)},
+		{Name: "  the longest that a sleeper in the client overslept", Measured: show(stall)},
 		{Name: "p99.9 of asks after the commit", Measured: fmt.Sprintf("%s of %d", show(tail), len(afterCommit)), Target: within(tail, 10*time.Millisecond)},
 		{Name: "Memory grown, at its peak", Measured: fmt.Sprintf("%.0f MiB", grown), FirstBar: atMost(grown, 150, " MiB"), Target: atMost(grown, 60, " MiB")},
 	} {
 		l.report.add(f)
 	}
 	return nil
+}
+
+// longestStall tells a slow ask from a machine that stood still, as a virtual one may.
+func longestStall(done *atomic.Bool) (longest time.Duration) {
+	const nap = 5 * time.Millisecond
+	for !done.Load() {
+		began := time.Now()
+		time.Sleep(nap)
+		longest = max(longest, time.Since(began)-nap)
+	}
+	return longest
 }
 
 // peakResident watches the process until done, and a moment longer for work that follows a publish.

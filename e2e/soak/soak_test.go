@@ -7,12 +7,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"regexp"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -221,13 +219,8 @@ func (s *soak) verify(ctx context.Context) error {
 type sample struct{ goroutines, heap float64 }
 
 func (s *soak) sample() sample {
-	response, err := http.Get(s.straum.URL + "/metrics")
-	s.must(err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	s.must(err)
 	metric := func(name string) float64 {
-		value, err := strconv.ParseFloat(string(regexp.MustCompile(`\n` + name + ` (.*)`).FindSubmatch(text)[1]), 64)
+		value, err := s.straum.Metric(s.t.Context(), name)
 		s.must(err)
 		return value
 	}

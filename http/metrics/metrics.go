@@ -4,6 +4,7 @@ package metrics
 
 import (
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -49,7 +50,9 @@ func (a *Asks) Failed(status int) { a.failures.WithLabelValues(strconv.Itoa(stat
 // Handler serves the metrics of this process, of its asks, and of a feed with the given methods.
 func Handler(asks *Asks, status func() tables.Status, current func() (*tables.State, error)) http.Handler {
 	registry := prometheus.NewRegistry()
+	liveHeap := collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile("^/gc/heap/live:bytes$")}
 	registry.MustRegister(asks.durations, asks.failures, feedCollector{status, current},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(liveHeap)),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }

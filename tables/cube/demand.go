@@ -12,8 +12,9 @@ const (
 	// each slot that it fills.
 	wastefulCells = 2048
 	wasteRatio    = 4
-	// listCost is how many cells can be summed in the time that one list is merged.
-	listCost = 16
+	// listCost is how many cells can be summed in the time that one list is searched, and
+	// mergedBytes how many bytes of lists can be merged in the time of one cell.
+	listCost, mergedBytes = 64, 2
 	// extremeCost is the same for looking at the end of one.
 	extremeCost = 4
 	// joinCost and searchCost are the same for joining one key, and searching one chunk.
@@ -37,6 +38,8 @@ type shape struct {
 	pinned int
 	// lists holds if a measure reads lists of values, and values if it needs them whole.
 	lists, values bool
+	// merges holds if a measure reads every entry of its lists.
+	merges bool
 	// join is one that could be done ahead of the scans, or noJoin.
 	join int
 	// name is the same for equal shapes.
@@ -56,7 +59,7 @@ func (s shape) with(pinned, others []int, join int) shape {
 			s.axes = append(s.axes, axis)
 		}
 	}
-	s.name = fmt.Sprint(s.axes, s.pinned, s.lists, s.values, join)
+	s.name = fmt.Sprint(s.axes, s.pinned, s.lists, s.values, s.merges, join)
 	return s
 }
 
@@ -139,9 +142,19 @@ type demand struct {
 	ripe   []*wish
 }
 
+// waste returns how much more a scan has cost, in cells, than its slots need.
+func (s *scan) waste() int {
+	read := s.read - s.view.recent.stack.Len()
+	wasted := s.plan.weigh(read - wasteRatio*s.totals.slots)
+	if s.plan.merges && read >= wasteRatio*s.totals.slots {
+		wasted += s.totals.listBytes() / mergedBytes
+	}
+	return wasted
+}
+
 // note records what a scan of the buckets [from, to) has wasted.
 func (d *demand) note(s *scan, from, to int64) {
-	wasted := s.plan.weigh(s.read - s.view.recent.stack.Len() - wasteRatio*s.totals.slots)
+	wasted := s.waste()
 	if wasted < wastefulCells {
 		return
 	}

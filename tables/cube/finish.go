@@ -36,13 +36,13 @@ func (f *finisher) reset() {
 }
 
 const (
-	// groupsBetweenCharges is how often finishing lets the ask be ended.
-	groupsBetweenCharges = 256
+	// groupsAtOnce stay in the nearest cache, and the ask can be ended between them.
+	groupsAtOnce = 128
 	// rowBytes is about what a row takes in a finisher.
 	rowBytes = 64
 )
 
-// finish computes the groups from the slots' totals, a column at a time.
+// finish computes the groups from the slots' totals.
 func (s *scan) finish(q *Query) (Groups, error) {
 	if err := s.firstFault(); err != nil {
 		return Groups{}, err
@@ -65,17 +65,28 @@ func (s *scan) finish(q *Query) (Groups, error) {
 		return Groups{}, s.err
 	}
 	groups.Values = make([]expr.Value, groups.Len*width)
-	for group, start := range f.starts[:groups.Len] {
-		for key := range keys {
-			groups.Values[group*width+key] = s.output(key, f.order[start])
-		}
-	}
-	for i, m := range q.Measures {
-		if err := s.compute(m, s.plan.filters[i], groups.Values[keys+i:], width); err != nil {
+	for first := 0; first < groups.Len; first += groupsAtOnce {
+		if err := s.fill(q, groups.Values[first*width:], f.starts[first:min(first+groupsAtOnce+1, len(f.starts))]); err != nil {
 			return Groups{}, err
 		}
 	}
 	return groups, nil
+}
+
+// fill computes the groups that lie between some starts, a column at a time.
+func (s *scan) fill(q *Query, dst []expr.Value, starts []int32) error {
+	keys, width := len(q.Keys), len(q.Keys)+len(q.Measures)
+	for group, start := range starts[:len(starts)-1] {
+		for key := range keys {
+			dst[group*width+key] = s.output(key, s.finisher.order[start])
+		}
+	}
+	for i, m := range q.Measures {
+		if err := s.compute(m, s.plan.filters[i], starts, dst[keys+i:], width); err != nil {
+			return err
+		}
+	}
+	return s.Reserve(0)
 }
 
 // listRows lists the slots that have facts, and finds their parts by undoing the
@@ -124,7 +135,7 @@ func (s *scan) output(place int, row radix.Item) expr.Value {
 
 // compute puts a measure of each group, over its slots that pass the filter, in
 // every stride'th place of dst.
-func (s *scan) compute(m Measure, filter int, dst []expr.Value, stride int) (err error) {
+func (s *scan) compute(m Measure, filter int, starts []int32, dst []expr.Value, stride int) (err error) {
 	f, aggregate := &s.finisher, &s.view.def.Aggregates[m.Aggregate]
 	if aggregate.JoinedFilter != nil {
 		// Making this list later would move the others.
@@ -133,9 +144,9 @@ func (s *scan) compute(m Measure, filter int, dst []expr.Value, stride int) (err
 	rows := s.totals.lane(measure.Rows)
 	f.lanes, f.lists = s.totals.neededBy(aggregate, f.lanes[:0], f.lists[:0])
 	f.totals.Start(s.view.def.Inputs[aggregate.Input].Value.Type, s.view.inputValues[aggregate.Input])
-	for group, end := range f.starts[1:] {
+	for group, end := range starts[1:] {
 		f.passing = f.passing[:0]
-		for _, row := range f.order[f.starts[group]:end] {
+		for _, row := range f.order[starts[group]:end] {
 			if filter < 0 || s.output(filter, row).Bool() {
 				f.passing = append(f.passing, f.slots[row.Payload])
 			}
@@ -148,9 +159,6 @@ func (s *scan) compute(m Measure, filter int, dst []expr.Value, stride int) (err
 		f.gatherTotals(rows)
 		if dst[group*stride], err = f.totals.Result(aggregate, m.Printed); err != nil {
 			return err
-		}
-		if group%groupsBetweenCharges == groupsBetweenCharges-1 && s.Reserve(0) != nil {
-			return s.err
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ func (p *planner) grant(w *wish, allowed int) {
 	l.values = w.values
 	for _, l.buckets = range p.levels[w.narrowest : w.widest+1] {
 		source, least := smallestServing(p.tables, &l), math.MaxInt
-		if source.stack.Len() <= smallTable || share <= 0 {
+		if source.stack.Len() <= smallTable && !w.merges || source.stack.Len() == 0 || share <= 0 {
 			continue
 		}
 		for i := range p.tables {
@@ -35,7 +35,7 @@ func (p *planner) grant(w *wish, allowed int) {
 				least = min(least, w.costIn(t))
 			}
 		}
-		if cost := p.costIfMade(w, source, &l); cost*leastWishedShrink <= least && least-cost >= leastSaving {
+		if cost := p.costIfMade(w, source, &l); cost*leastWishedShrink <= least && (least-cost >= leastSaving || w.merges) {
 			made := p.make(source, l)
 			made.wish = w
 			p.fit(made, share)

@@ -146,6 +146,7 @@ func (p *plan) addMeasure(v *spec.View, a *spec.Aggregate, filter *expr.Expr, ke
 	input := &p.inputs[a.Input]
 	input.read, input.needs = true, input.needs|measure.NeedsOf(a)
 	p.values, p.lists = p.values || needsValues(v, a), p.lists || input.needs&measure.NeedValues != 0
+	p.merges = p.merges || a.Distinct || a.Function == spec.Mode
 
 	filter = expr.And(slices.Concat(expr.Terms(a.JoinedFilter), expr.Terms(filter))...)
 	if filter == nil {

@@ -120,6 +120,17 @@ func (l *listTotals) of(slot int32) iter.Seq[tally.Encoded] {
 	}
 }
 
+// listBytes returns the size of all the lists that have been noted.
+func (t *totals) listBytes() (bytes int) {
+	for i := range t.lists {
+		lists := &t.lists[i]
+		for _, note := range lists.notes {
+			bytes += len(lists.sources[note.source].At(int(note.cell)))
+		}
+	}
+	return bytes
+}
+
 // sum returns the total of some slots.
 func (l *laneTotals) sum(slots ...int32) int64 {
 	var sum int64

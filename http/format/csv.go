@@ -19,10 +19,15 @@ func (e *Encoder) csv(w io.Writer, columns []sqlengine.Column, rows [][]expr.Val
 		e.addText(e.text)
 	}
 	e.piece = append(e.piece, '\n')
-	for _, row := range rows {
+	for n, row := range rows {
 		for i := range columns {
 			e.addSeparator(i)
-			e.addField(&columns[i].Type, row[i])
+			if start := len(e.piece); i == 0 && repeatsFirst(rows, n) {
+				e.piece = append(e.piece, e.firstField...)
+			} else {
+				e.addField(&columns[i].Type, row[i])
+				e.noteField(i, e.piece[start:])
+			}
 		}
 		e.piece = append(e.piece, '\n')
 		if err := e.flushIfFull(w); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"straum/http/api"
 	"straum/sqlengine"
+	"straum/tables/expr"
 )
 
 // PieceSize is the least that an Encoder writes at once, until the last piece.
@@ -36,7 +37,7 @@ type Encoder struct {
 	// the length of each. For a table, sizes holds the columns' widths.
 	keys  []byte
 	sizes []int
-	// firstField is the last row's, in JSON.
+	// firstField is the last row's, as it was written.
 	firstField []byte
 }
 
@@ -62,6 +63,19 @@ func (e *Encoder) Encode(w io.Writer, answer *sqlengine.Answer, o Options) error
 // Size is the number of bytes that e keeps.
 func (e *Encoder) Size() int {
 	return cap(e.piece) + cap(e.text) + cap(e.escaped) + cap(e.keys) + cap(e.firstField)
+}
+
+// repeatsFirst reports whether the n'th row starts as the one before does, as most rows of a
+// sorted answer do. Its first field is then not formatted again.
+func repeatsFirst(rows [][]expr.Value, n int) bool {
+	return n > 0 && len(rows[n]) > 0 && rows[n][0].Is(rows[n-1][0])
+}
+
+// noteField is told of each field that is formatted.
+func (e *Encoder) noteField(column int, field []byte) {
+	if column == 0 {
+		e.firstField = append(e.firstField[:0], field...)
+	}
 }
 
 func (e *Encoder) flushIfFull(w io.Writer) error {

@@ -67,6 +67,16 @@ notice: read from noon
 		`{"borough": "東京", "fare": null, "n": -3, "note": null}], "notices": ["read from noon"]}`+"\n")
 }
 
+func TestARepeatedFirstFieldIsWrittenAlike(t *testing.T) {
+	row := func(first expr.Value, n int64) []expr.Value { return []expr.Value{first, expr.NewInt(n)} }
+	quoted := expr.NewString("a,b")
+	answer := answerOf([]sqlengine.Column{column("k", expr.Text), column("n", expr.Int4)}, row(expr.Value{}, 1), row(expr.Value{}, 2), row(quoted, 2), row(quoted, 30))
+	expect(t, encode(t, answer, Options{Format: api.Table}), "k    | n\n-----+---\nnull |  1\nnull |  2\na,b  |  2\na,b  | 30\n4 rows, as of T\n")
+	expect(t, encode(t, answer, Options{Format: api.CSV}), "k,n\n,1\n,2\n\"a,b\",2\n\"a,b\",30\n")
+	expect(t, encode(t, answer, Options{Format: api.JSON}),
+		`{"as_of": "T", "rows": [{"k": null, "n": 1}, {"k": null, "n": 2}, {"k": "a,b", "n": 2}, {"k": "a,b", "n": 30}]}`+"\n")
+}
+
 func TestFewRows(t *testing.T) {
 	columns := []sqlengine.Column{column("n", expr.Int4)}
 	none, one := answerOf(columns), answerOf(columns, []expr.Value{expr.NewInt(10)})

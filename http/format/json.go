@@ -27,9 +27,8 @@ func (e *Encoder) json(w io.Writer, columns []sqlengine.Column, answer *sqlengin
 	}
 	e.piece = append(e.piece, `, "rows": [`...)
 	e.prepareKeys(columns)
-	var previous []expr.Value
-	for i, row := range answer.Rows {
-		e.piece, previous = e.appendJSONRow(appendComma(e.piece, i), columns, row, previous), row
+	for n := range answer.Rows {
+		e.piece = e.appendJSONRow(appendComma(e.piece, n), columns, answer.Rows[n], repeatsFirst(answer.Rows, n))
 		if err := e.flushIfFull(w); err != nil {
 			return err
 		}
@@ -50,20 +49,15 @@ func (e *Encoder) prepareKeys(columns []sqlengine.Column) {
 	}
 }
 
-// appendJSONRow writes a row's first field only once for all the rows that share it,
-// as sorted ones do.
-func (e *Encoder) appendJSONRow(dst []byte, columns []sqlengine.Column, row, previous []expr.Value) []byte {
+func (e *Encoder) appendJSONRow(dst []byte, columns []sqlengine.Column, row []expr.Value, sameFirst bool) []byte {
 	dst = append(dst, '{')
 	keys := e.keys
 	for i, size := range e.sizes {
-		switch start := len(dst); {
-		case i > 0:
-			dst = appendJSONValue(append(dst, keys[:size]...), &e.text, &columns[i].Type, row[i])
-		case previous != nil && previous[0].Is(row[0]):
+		if start := len(dst); i == 0 && sameFirst {
 			dst = append(dst, e.firstField...)
-		default:
-			dst = appendJSONValue(append(dst, keys[:size]...), &e.text, &columns[0].Type, row[0])
-			e.firstField = append(e.firstField[:0], dst[start:]...)
+		} else {
+			dst = appendJSONValue(append(dst, keys[:size]...), &e.text, &columns[i].Type, row[i])
+			e.noteField(i, dst[start:])
 		}
 		keys = keys[size:]
 	}
@@ -72,7 +66,9 @@ func (e *Encoder) appendJSONRow(dst []byte, columns []sqlengine.Column, row, pre
 
 // appendJSONValue uses scratch for the text of a value that needs quotes.
 func appendJSONValue(dst []byte, scratch *[]byte, t *expr.Type, v expr.Value) []byte {
-	switch {
+	switch coefficient, scale, small := v.Scaled(); {
+	case small && t.Kind.IsNumber():
+		return expr.AppendScaled(dst, coefficient, scale)
 	case v.IsNull(), t.Array, t.Kind == expr.Bool, t.Kind.IsNumber() && isFinite(t, v):
 		return appendValue(dst, t, v)
 	case t.Kind == expr.JSON, t.Kind == expr.JSONB:

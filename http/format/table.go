@@ -21,10 +21,14 @@ var terminal = runewidth.Condition{StrictEmojiNeutral: true}
 func (e *Encoder) table(w io.Writer, columns []sqlengine.Column, answer *sqlengine.Answer, o Options) error {
 	e.measure(columns, answer.Rows)
 	e.addHeading(columns)
-	for _, row := range answer.Rows {
+	for n, row := range answer.Rows {
 		for i := range columns {
-			t := &columns[i].Type
-			e.addCell(i, e.valueCell(t, row[i]), isNumber(t))
+			if t, start := &columns[i].Type, len(e.piece); i == 0 && repeatsFirst(answer.Rows, n) {
+				e.piece = append(e.piece, e.firstField...)
+			} else {
+				e.addCell(i, e.valueCell(t, row[i]), isNumber(t))
+				e.noteField(i, e.piece[start:])
+			}
 		}
 		e.piece = append(e.piece, '\n')
 		if err := e.flushIfFull(w); err != nil {
@@ -39,9 +43,11 @@ func (e *Encoder) measure(columns []sqlengine.Column, rows [][]expr.Value) {
 	for i := range columns {
 		e.sizes = append(e.sizes, e.nameCell(columns[i].Name).width)
 	}
-	for _, row := range rows {
+	for n, row := range rows {
 		for i := range columns {
-			e.sizes[i] = max(e.sizes[i], e.valueCell(&columns[i].Type, row[i]).width)
+			if n == 0 || !row[i].Is(rows[n-1][i]) {
+				e.sizes[i] = max(e.sizes[i], e.valueCell(&columns[i].Type, row[i]).width)
+			}
 		}
 	}
 }

@@ -11,7 +11,9 @@ import (
 // appendValue appends the text of v that all formats share, with no quotes and
 // no escapes.
 func appendValue(dst []byte, t *expr.Type, v expr.Value) []byte {
-	switch {
+	switch coefficient, scale, small := v.Scaled(); {
+	case small && t.Kind.IsNumber():
+		return expr.AppendScaled(dst, coefficient, scale)
 	case v.IsNull():
 		return append(dst, "null"...)
 	case t.Array:

@@ -61,6 +61,25 @@ func (w *workshop) estimateLists(src *table, l *layout) int {
 	return cells.Stack{w.projectRange(src, l, from, to)}.ListBytes() * (src.stack.Len() / read)
 }
 
+// listForecast follows the bytes of the lists of some axes from one level of time to the next.
+type listForecast struct {
+	allowed, bytes int
+	// kept is the part of them that the last level to be estimated kept.
+	kept float64
+}
+
+// fit reports whether the next level's lists are within what is allowed, given their
+// estimate. Without one, they are taken to go on shrinking as they did.
+func (f *listForecast) fit(estimate int) bool {
+	if estimate > 0 {
+		f.kept = min(1, float64(estimate)/float64(max(f.bytes, 1)))
+	} else {
+		estimate = int(float64(f.bytes) * f.kept)
+	}
+	f.bytes = estimate
+	return estimate <= f.allowed
+}
+
 // countPinned returns about how many cells that meet some pins a table has in layout l.
 func (w *workshop) countPinned(src *table, l *layout, pins []pinned) int {
 	w.keys.reset(src.stack.Len())

@@ -64,8 +64,9 @@ func (p *planner) replan() {
 	}
 	for _, axes := range axisSets {
 		l := p.arrange(axes, 0)
+		lists := listForecast{allowed: p.valuesAllowed() / max(1, len(axisSets)-1), bytes: p.tables[0].stack.ListBytes()}
 		for _, l.buckets = range p.levels {
-			p.tryRollup(l, p.valuesAllowed()/max(1, len(axisSets)-1))
+			p.tryRollup(l, &lists)
 		}
 	}
 	p.shedValues()
@@ -142,9 +143,8 @@ func (p *planner) arrange(axes []int, pinned int) layout {
 	return l
 }
 
-// tryRollup adds a table of layout l if it pays, with values if they pay too and
-// are not sure to take more than so many bytes.
-func (p *planner) tryRollup(l layout, valueBytes int) {
+// tryRollup adds a table of layout l if it pays, with values if they pay too and fit.
+func (p *planner) tryRollup(l layout, lists *listForecast) {
 	source := smallestServing(p.tables, &l)
 	if source.stack.Len() <= smallTable || source.buckets == l.buckets && len(source.axes) == len(l.axes) {
 		return
@@ -152,7 +152,7 @@ func (p *planner) tryRollup(l layout, valueBytes int) {
 	size := p.shops[0].estimate(source, &l)
 	if l.values = p.wantsValues; l.values {
 		if valued := smallestServing(p.tables, &l); p.valuesPay(valued, size) {
-			if l.values = p.shops[0].estimateLists(valued, &l) <= valueBytes; l.values {
+			if l.values = lists.fit(p.shops[0].estimateLists(valued, &l)); l.values {
 				source = valued
 			}
 			p.tables = append(p.tables, p.make(source, l))

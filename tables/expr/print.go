@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,29 +48,41 @@ func appendNumeric(dst []byte, v Value) []byte {
 	if f, ok := v.NonFinite(); ok {
 		return appendFloat(dst, f, Float8)
 	}
-	var buffer [20]byte
-	var digits []byte
-	if v.form == formBig {
-		digits = new(big.Int).SetBytes([]byte(v.s)).Append(nil, 10)
-	} else {
-		digits = strconv.AppendUint(buffer[:0], magnitude(v.n), 10)
+	if v.form != formBig {
+		return AppendScaled(dst, v.n, v.aux)
 	}
 	if v.n < 0 {
 		dst = append(dst, '-')
 	}
+	digits := new(big.Int).SetBytes([]byte(v.s)).Append(nil, 10)
+	digits = append(bytes.Repeat([]byte{'0'}, max(0, int(v.aux)+1-len(digits))), digits...)
 	whole := len(digits) - int(v.aux)
-	if whole > 0 {
-		dst, digits = append(dst, digits[:whole]...), digits[whole:]
-	} else {
-		dst = append(dst, '0')
-	}
-	if v.aux > 0 {
+	if dst = append(dst, digits[:whole]...); v.aux > 0 {
 		dst = append(dst, '.')
 	}
-	for ; whole < 0; whole++ {
-		dst = append(dst, '0')
+	return append(dst, digits[whole:]...)
+}
+
+// AppendScaled appends coefficient / 10^scale, with scale decimals.
+func AppendScaled(dst []byte, coefficient int64, scale int32) []byte {
+	if coefficient < 0 {
+		dst = append(dst, '-')
 	}
-	return append(dst, digits...)
+	n, digits := magnitude(coefficient), int(scale)+1
+	for digits <= maxPower && n >= uint64(powersOfTen[digits]) {
+		digits++
+	}
+	start, point := len(dst), digits-int(scale)
+	size := digits + min(int(scale), 1)
+	dst = slices.Grow(dst, size)[:start+size]
+	for text, i := dst[start:], size-1; i >= 0; i-- {
+		if i == point {
+			text[i] = '.'
+		} else {
+			text[i], n = byte('0'+n%10), n/10
+		}
+	}
+	return dst
 }
 
 // floatShape gives a float's size in bits, the decimal digits that it always

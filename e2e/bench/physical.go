@@ -220,34 +220,49 @@ func (l *lab) pagesHeld(ctx context.Context) error {
 	return nil
 }
 
+// physicalSkipping gives the median of three rounds, each of which takes under a second.
 func (l *lab) physicalSkipping(ctx context.Context) error {
-	db := l.current.db
-	err := l.psql(ctx, db.name, `CREATE TABLE other (LIKE yellow_trips INCLUDING ALL); INSERT INTO other SELECT * FROM yellow_trips WHERE id < 1e12;
-		VACUUM ANALYZE other; SELECT pg_create_physical_replication_slot('bench_reader', true)`)
+	if err := l.psql(ctx, l.current.db.name, "SELECT pg_create_physical_replication_slot('bench_reader', true)"); err != nil {
+		return err
+	}
+	var w writing
+	following, discarding, err := l.takeTurns(func() (following time.Duration, err error) {
+		w, following, err = l.writeOtherBehind(ctx)
+		return following, err
+	}, func() (time.Duration, error) { return l.discardPhysical(ctx, w) })
 	if err != nil {
 		return err
 	}
-	w, following, err := l.writeBehind(ctx, "other")
-	if err != nil {
-		return err
-	}
-	reader, err := pgconn.Connect(ctx, l.postgres.DSN(db.name)+"&replication=database")
-	if err != nil {
-		return err
-	}
-	defer reader.Close(ctx)
-	discarding, err := stopwatch(func() error {
-		physical := pglogrepl.StartReplicationOptions{Mode: pglogrepl.PhysicalReplication}
-		if err := pglogrepl.StartReplication(ctx, reader, "bench_reader", w.end-pglogrepl.LSN(w.walBytes), physical); err != nil {
-			return err
-		}
-		return discard(ctx, reader, func(wal pglogrepl.XLogData) bool { return wal.WALStart+pglogrepl.LSN(len(wal.WALData)) >= w.end })
-	})
 	megabytes, speed := float64(w.walBytes)/1e6, ratio(discarding, following)
 	l.report.add(figure{
 		Name:     fmt.Sprintf("Skipping %.0f MB of another table's WAL", megabytes),
 		Measured: fmt.Sprintf("%.0f MB/s, discarding %.0f", megabytes/following.Seconds(), megabytes/discarding.Seconds()),
 		Ratio:    fmt.Sprintf("%.2fx", speed), Target: atLeast(speed, 0.9, "x"),
 	})
-	return err
+	return nil
+}
+
+func (l *lab) writeOtherBehind(ctx context.Context) (writing, time.Duration, error) {
+	err := l.psql(ctx, l.current.db.name, `DROP TABLE IF EXISTS other; CREATE TABLE other (LIKE yellow_trips INCLUDING ALL);
+		INSERT INTO other SELECT * FROM yellow_trips WHERE id < 1e12; VACUUM ANALYZE other`)
+	if err != nil {
+		return writing{}, 0, err
+	}
+	return l.writeBehind(ctx, "other")
+}
+
+// discardPhysical times a reader that drops the WAL of some writes.
+func (l *lab) discardPhysical(ctx context.Context, w writing) (time.Duration, error) {
+	reader, err := pgconn.Connect(ctx, l.postgres.DSN(l.current.db.name)+"&replication=database")
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close(ctx)
+	return stopwatch(func() error {
+		physical := pglogrepl.StartReplicationOptions{Mode: pglogrepl.PhysicalReplication}
+		if err := pglogrepl.StartReplication(ctx, reader, "bench_reader", w.end-pglogrepl.LSN(w.walBytes), physical); err != nil {
+			return err
+		}
+		return discard(ctx, reader, func(wal pglogrepl.XLogData) bool { return wal.WALStart+pglogrepl.LSN(len(wal.WALData)) >= w.end })
+	})
 }

@@ -109,14 +109,19 @@ func (g *giver) decode(t *target, dst []expr.Value, row storedRow) (err error) {
 		switch mark, word := row.slot(i); {
 		case mark == integerMark:
 			dst[i] = expr.NewInt(word)
-		case mark <= datum.MostScale:
-			dst[i] = expr.NewScaled(word, int32(mark))
 		case mark == nullMark:
 			dst[i] = expr.Value{}
 		case mark == missingMark:
 			dst[i] = t.columns[i].missing
 		default:
-			if dst[i], err = g.decodeStored(t, i, row.stored(word)); err != nil {
+			stored := row.stored(i)
+			if t.columns[i].kind == expr.Numeric && len(stored) > 0 && stored.IsShort() {
+				if coefficient, scale, fits := datum.Scaled(stored[1:]); fits {
+					dst[i] = expr.NewScaled(coefficient, int32(scale))
+					continue
+				}
+			}
+			if dst[i], err = g.decodeStored(t, i, stored); err != nil {
 				return err
 			}
 		}

@@ -3,27 +3,25 @@ package physical
 import (
 	"encoding/binary"
 
-	"straum/ingest/physical/datum"
 	"straum/ingest/physical/heap"
-	"straum/tables/expr"
 )
 
 // storedRow is the columns read of one tuple: a slot for each, and then the bytes of those
 // that need them. A slot is a mark and a word:
 //
-//	up to datum.MostScale  a numeric of that scale, whose coefficient is the word
-//	integerMark            the word is the value
+//	up to wordSize         so many of the tuple's bytes lie in the word
 //	storedMark             the word's halves say where in the row the tuple's bytes start and end
+//	integerMark            the word is the value
 //	nullMark, missingMark  the word is 0
 type storedRow []byte
 
+const wordSize, slotSize = 8, 1 + 8
+
 const (
-	integerMark = datum.MostScale + 1 + iota
-	storedMark
+	storedMark = wordSize + 1 + iota
+	integerMark
 	nullMark
 	missingMark
-
-	slotSize = 1 + 8
 )
 
 func (r storedRow) slot(column int) (mark uint8, word int64) {
@@ -37,8 +35,14 @@ func (r storedRow) setSlot(column int, mark uint8, word int64) {
 	binary.LittleEndian.PutUint64(slot[1:], uint64(word))
 }
 
-// stored returns the bytes of a slot that has a storedMark.
-func (r storedRow) stored(word int64) heap.Varlena { return heap.Varlena(r[word>>32 : uint32(word)]) }
+// stored returns the bytes that the tuple had for a column, whose mark is at most storedMark.
+func (r storedRow) stored(column int) heap.Varlena {
+	mark, word := r.slot(column)
+	if mark == storedMark {
+		return heap.Varlena(r[word>>32 : uint32(word)])
+	}
+	return heap.Varlena(r[column*slotSize+1:][:mark])
+}
 
 // bound returns more than the size of a tuple's storedRow.
 func (t *target) bound(tuple heap.Tuple) int { return 1 + len(tuple) + slotSize*len(t.columns) }
@@ -60,17 +64,12 @@ func (t *target) store(dst storedRow, tuple heap.Tuple, outOfLine *bool) (size i
 			dst.setSlot(i, nullMark, 0)
 		case c.integer:
 			dst.setSlot(i, integerMark, tuple.Integer(field))
+		case c.opaque:
+			dst.setSlot(i, 0, 0)
+		case field.Size() <= wordSize && field.End >= wordSize:
+			dst.setSlot(i, uint8(field.Size()), tuple.Integer(field))
 		default:
 			value := heap.Varlena(tuple.Value(field))
-			if c.kind == expr.Numeric && value.IsShort() {
-				if coefficient, scale, fits := datum.Scaled(value[1:]); fits {
-					dst.setSlot(i, scale, coefficient)
-					continue
-				}
-			}
-			if c.opaque {
-				value = nil
-			}
 			*outOfLine = *outOfLine || c.variable && value.IsPointer()
 			dst.setSlot(i, storedMark, int64(size)<<32|int64(size+len(value)))
 			size += copy(dst[size:], value)
@@ -82,8 +81,8 @@ func (t *target) store(dst storedRow, tuple heap.Tuple, outOfLine *bool) (size i
 // eachPointer calls f for each value of a row that is stored out of line.
 func (t *target) eachPointer(row storedRow, f func(c *column, key valueKey, pointer heap.Pointer)) {
 	for i := range min(len(t.columns), len(row)/slotSize) {
-		if mark, word := row.slot(i); mark == storedMark && t.columns[i].variable && row.stored(word).IsPointer() {
-			pointer := row.stored(word).Pointer()
+		if mark, _ := row.slot(i); mark == storedMark && t.columns[i].variable && row.stored(i).IsPointer() {
+			pointer := row.stored(i).Pointer()
 			f(&t.columns[i], valueKey{t.leaf, pointer.ID}, pointer)
 		}
 	}

@@ -30,8 +30,9 @@ const (
 	// maxMessage is the most that PostgreSQL can send in one message.
 	maxMessage = 1 << 30
 
-	shortRead  = bufferSize / 8
-	gatherTime = 500 * time.Microsecond
+	longMessage = bufferSize / 4
+	shortRead   = bufferSize / 8
+	gatherTime  = 500 * time.Microsecond
 )
 
 // Reader splits a connection's bytes into messages.
@@ -110,8 +111,12 @@ func (r *Reader) fill(size int) error {
 		if r.Gather && r.short {
 			time.Sleep(gatherTime)
 		}
-		n, err := r.source.Read(r.buffer[held:])
-		held, r.short = held+n, n < shortRead && !r.piecemeal
+		room := r.buffer[held:]
+		if size > longMessage { // Much of the next would come too, only to be moved to the front.
+			room = room[:min(len(room), size+headerSize-held)]
+		}
+		n, err := r.source.Read(room)
+		held, r.short = held+n, n < min(shortRead, len(room)) && !r.piecemeal
 		if err != nil && held < size {
 			if errors.Is(err, io.EOF) {
 				return errors.New("PostgreSQL closed the connection")

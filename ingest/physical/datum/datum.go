@@ -73,7 +73,7 @@ func appendInterval(dst, stored []byte) ([]byte, bool) {
 const special, short, negative = 0xC000, 0x8000, 0x4000
 
 func shortHeader(head uint16) (weight, sign, scale uint16) {
-	return uint16(int16(head<<9) >> 9), head << 1 & negative, head >> 7 & MostScale
+	return uint16(int16(head<<9) >> 9), head << 1 & negative, head >> 7 & 0x3F
 }
 
 // appendNumeric reads a first word that is one of three forms, by its high bits, and

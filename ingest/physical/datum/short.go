@@ -2,9 +2,6 @@ package datum
 
 import "encoding/binary"
 
-// MostScale is the greatest scale that Scaled returns.
-const MostScale = 0x3F
-
 // Scaled decodes a numeric of the short form as coefficient / 10^scale, if it has few digits.
 func Scaled(stored []byte) (coefficient int64, scale uint8, fits bool) {
 	const mostDigits = 3

@@ -44,10 +44,14 @@ type Field struct{ Start, End uint16 }
 // IsNull reports whether there is no value.
 func (f Field) IsNull() bool { return f.End == 0 }
 
+// Size returns the number of bytes of a value, with its header if it has one.
+func (f Field) Size() int { return int(f.End - f.Start) }
+
 // Value returns a stored value, with its header if it has one.
 func (t Tuple) Value(f Field) []byte { return t[f.Start:f.End] }
 
-// Integer returns a value of 2, 4 or 8 bytes. The header before it makes up the eight.
+// Integer returns a value of up to 8 bytes as a number. It must end at least 8 bytes in, as any
+// of 2 or more does after the header.
 func (t Tuple) Integer(f Field) int64 {
 	return int64(binary.LittleEndian.Uint64(t[f.End-8:f.End])) >> ((f.Start - f.End) * 8 & 63)
 }

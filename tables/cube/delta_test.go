@@ -3,9 +3,11 @@ package cube
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 	"unsafe"
 
+	"straum/tables/cube/dict"
 	"straum/tables/expr"
 )
 
@@ -46,6 +48,39 @@ func TestAFailureStaysWithItsRowWhenOthersAreLeftOut(t *testing.T) {
 	for _, failing := range []string{"tenant = 1", "tenant = 4"} {
 		if _, err := f.apply().Scan(f.query(failing, nil, "share"), Scope{}); err == nil {
 			t.Errorf("%s does not fail", failing)
+		}
+	}
+}
+
+func TestALargeChangeIsAnsweredAlikeAtEachStepOfItsMerge(t *testing.T) {
+	const rows = 150_000
+	const view = `CREATE VIEW v AS SELECT date_trunc('hour', at, 'UTC') AS bucket, tenant, shop, count(*) n, sum(qty) total, sum(ms) slow,
+		min(qty) least, max(qty) most, percentile_disc(0.5) WITHIN GROUP (ORDER BY qty) median FROM sales GROUP BY 1, 2, 3`
+	sale := func(i, version int) row {
+		qty := int64(dict.Mix(uint64(2*i+version)) >> 1)
+		return row{"at": integer(i / 1000 * hour), "tenant": integer(i % 100), "shop": integer(i / 100 % 10), "qty": expr.NewInt(qty), "ms": expr.NewFloat(float64(qty))}
+	}
+	changed, loaded := newFixture(t, view), newFixture(t, view)
+	for i := range rows {
+		changed.insert("sales", sale(i, 0))
+		loaded.insert("sales", sale(i, 1))
+	}
+	changed.apply()
+	for i := range rows {
+		changed.delete("sales", sale(i, 0))
+		changed.insert("sales", sale(i, 1))
+	}
+	measures := []string{"n", "total", "slow", "least", "most", "median"}
+	q := loaded.query("", []string{"shop"}, measures...)
+	groups, err := loaded.apply().Scan(q, Scope{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	unmerged := func(t table) bool { return len(t.stack) > 1 }
+	for step := 0; step == 0 || slices.ContainsFunc(changed.store.views[0].tables, unmerged); step++ {
+		changed.expect(changed.query("", []string{"shop"}, measures...), loaded.text(q, groups)...)
+		if step == 0 && !unmerged(changed.store.views[0].tables[0]) || step == 100 {
+			t.Fatalf("after %d steps the cells are in %d runs", 1+step, len(changed.store.views[0].tables[0].stack))
 		}
 	}
 }

@@ -13,7 +13,7 @@ const (
 	tallestStack = 10
 )
 
-// Stack is a table as the sum of a few runs, the largest first. It is immutable.
+// Stack is a table as the sum of a few runs, the largest first once it has settled. It is immutable.
 type Stack []Run
 
 // Push returns s plus a change. Its cost follows the size of the change, on
@@ -45,12 +45,12 @@ func (s Stack) lowered(r *Reducer) Stack {
 	return s
 }
 
-// Settle takes one step in merging a large run into the one below it, a stretch
-// of keys at a time. It returns about how many bytes it rewrote: 0 if there was no step to take.
+// Settle takes one step in merging a run that is deferred, or too large for its place, into the one below
+// it, a stretch of keys at a time. It returns about how many bytes it rewrote: 0 if there was no step to take.
 func (s Stack) Settle(r *Reducer) (settled Stack, rewritten int) {
 	upper := 0
 	for i := 1; i < len(s); i++ {
-		if s[i].draining || upper == 0 && s[i].Bytes*stackRatio >= s[i-1].Bytes && s[i-1].Bytes > StepBytes {
+		if s[i].draining || upper == 0 && s[i].Bytes*stackRatio >= s[i-1].Bytes {
 			upper = i
 		}
 	}

@@ -137,6 +137,22 @@ func TestLargeRunsSettleInBoundedSteps(t *testing.T) {
 	}
 }
 
+func TestADeferredChangeSettlesIntoASmallerRun(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var r Reducer
+	run := func(n int) Run { return randomRun(random, &r, contents{}, n, 0, false) }
+	stack := Stack(nil).Push(run(2000), &r).Push(run(10), &r).Defer(run(60_000), &r)
+	if len(stack) != 3 {
+		t.Fatalf("%d runs wait", len(stack))
+	}
+	for rewritten := 1; rewritten > 0; {
+		stack, rewritten = stack.Settle(&r)
+	}
+	if len(stack) != 1 {
+		t.Errorf("a run of %d bytes is left above one of %d", stack[1].Bytes, stack[0].Bytes)
+	}
+}
+
 // scramble gives a number that packs badly.
 func scramble(n int) int64 { return int64(n+1) * 0x1E3779B97F4A7C15 >> 1 }
 

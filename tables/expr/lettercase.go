@@ -47,11 +47,19 @@ func capitalize(e *Expr, _ *Env, text Value) (Value, error) {
 	ascii, to := e.collation.isASCII(), upperCase
 	return NewString(strings.Map(func(r rune) rune {
 		changed := to.ofRune(r, ascii)
-		if to = upperCase; (!ascii || r < utf8.RuneSelf) && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Nl, unicode.Other_Alphabetic) {
+		if to = upperCase; e.collation.inWords(r) {
 			to = lowerCase
 		}
 		return changed
 	}, text.s)), nil
+}
+
+// inWords reports whether r is a letter or a digit.
+func (c *Collation) inWords(r rune) bool {
+	if r >= utf8.RuneSelf && (c.isASCII() || c.PlainDigits && unicode.IsDigit(r)) {
+		return false
+	}
+	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Nl, unicode.Other_Alphabetic)
 }
 
 // checkWords refuses to find words under the collations that have rules of their

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"straum/tables/expr"
+	"straum/tables/pgvalue"
 )
 
 // The results are PostgreSQL's, under ICU's collations and under pg_c_utf8.
@@ -42,5 +43,19 @@ func TestInitcapIsRefusedWhereWordsHaveOtherRules(t *testing.T) {
 	text := expr.Type{Kind: expr.Text, Collation: &expr.Collation{Name: "en-x-icu", FullCase: "en"}}
 	if _, err := expr.Call("initcap", expr.NewColumn(0, "text", text)); err == nil || !strings.Contains(err.Error(), `write COLLATE "C"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The results are PostgreSQL's, under pg_c_utf8 and under glibc's C.utf8.
+func TestInitcapKnowsTheDigitsOfItsProvider(t *testing.T) {
+	for provider, want := range map[string]string{"b": "A1b A１B ٣A", "c": "A1b A１b ٣a"} {
+		locale := pgvalue.Locale{Provider: provider, Order: "C.UTF-8", CType: "C.UTF-8", Encoding: "UTF8"}
+		e, err := expr.Call("initcap", expr.NewColumn(0, "text", expr.Type{Kind: expr.Text, Collation: locale.Collation()}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if v, err := e.Eval(&expr.Env{Row: []expr.Value{expr.NewString("a1b a１b ٣a")}}); err != nil || v.Str() != want {
+			t.Errorf("provider %s: got %q, %v", provider, v.Str(), err)
+		}
 	}
 }

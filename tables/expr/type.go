@@ -50,6 +50,8 @@ type Collation struct {
 	Bytewise bool
 	// ASCII holds if only A to Z have a letter case.
 	ASCII bool
+	// PlainDigits holds if only 0 to 9 are digits.
+	PlainDigits bool
 	// FullCase, unless empty, is the language under whose rules letters change case
 	// in context and perhaps in number, as ß does to SS. It is "und" for none.
 	FullCase string

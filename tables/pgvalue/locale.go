@@ -37,6 +37,7 @@ func (l Locale) Collation() *expr.Collation {
 		// Straum orders UTF-8, and few other encodings order their codes alike.
 		Bytewise:         byCode && among(l.Encoding, "UTF8", "LATIN1"),
 		ASCII:            l.Provider != icuProvider && among(l.CType, "C", "POSIX"),
+		PlainDigits:      l.Provider == builtinProvider,
 		Nondeterministic: l.Nondeterministic,
 	}
 	switch {

@@ -150,8 +150,8 @@ func (s *Store) snapshot() *Snapshot {
 func (s *Store) Due() <-chan struct{} { return s.background.due }
 
 // Expire moves the horizon of each view that keeps only part of the past, and
-// reports whether one moved. The next Apply drops what lies before it. Any
-// goroutine may call it, one at a time.
+// reports whether one moved. The next Apply drops what lies before it. No Delta
+// may be folding meanwhile: it could take a row's delete, and leave out its insert.
 func (s *Store) Expire(now time.Time) bool {
 	moved := false
 	for _, w := range s.views {

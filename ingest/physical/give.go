@@ -106,12 +106,12 @@ func (g *giver) giveChange(from *transaction, c *rowChange) (err error) {
 func (g *giver) decode(t *target, dst []expr.Value, row storedRow) (err error) {
 	dst = dst[:len(t.columns)]
 	for i := range dst {
-		switch mark, word := row.slot(i); {
-		case mark == integerMark:
+		switch mark, word := row.slot(i); mark {
+		case integerMark:
 			dst[i] = expr.NewInt(word)
-		case mark == nullMark:
+		case nullMark:
 			dst[i] = expr.Value{}
-		case mark == missingMark:
+		case missingMark:
 			dst[i] = t.columns[i].missing
 		default:
 			stored := row.stored(i)

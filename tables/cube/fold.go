@@ -123,7 +123,7 @@ func (d *viewDelta) findBuckets(f *folding) {
 			continue
 		}
 		if buckets[row] = d.clock.move(*times.At(row)); d.pastLastTimestamp(f, row) {
-			f.faults.of[row], f.faults.any = calendar.ErrTimestampRange, true
+			f.faults.of[row], f.faults.some = calendar.ErrTimestampRange, true
 		}
 	}
 }

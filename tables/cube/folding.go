@@ -21,19 +21,19 @@ type folding struct {
 
 // rowFaults has the first error of each row of a block.
 type rowFaults struct {
-	of  [expr.BlockRows]error
-	any bool
+	of   [expr.BlockRows]error
+	some bool
 }
 
 func (r *rowFaults) note(row int, err error) {
 	if r.of[row] == nil {
-		r.of[row], r.any = err, true
+		r.of[row], r.some = err, true
 	}
 }
 
 // take yields the rows that have failed, and forgets them.
 func (r *rowFaults) take(yield func(row int, err error)) {
-	if !r.any {
+	if !r.some {
 		return
 	}
 	for row, err := range r.of {

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// gcTrace matches a line of GODEBUG=gctrace=1.
-var gcTrace = regexp.MustCompile(`gc \d+ @.*\n`)
+// gcTrace matches a line of GODEBUG=gctrace=1, and in it the MiB that were found live.
+var gcTrace = regexp.MustCompile(`gc \d+ @.*\d+->\d+->(\d+) MB.*\n`)
 
 // resident returns the bytes that the process has in memory. It needs Linux.
 func (s *subject) resident() (int64, error) {

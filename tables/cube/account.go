@@ -14,8 +14,8 @@ import (
 func (w *viewWriter) account(run *cells.Run, shop *workshop) error {
 	wasEmpty := w.rows == 0
 	for _, segment := range run.Segments {
-		places := cells.Places(shop.places[:0], 0, segment.Len)
-		added := segment.AppendAmounts(shop.amounts[:0], measure.Rows, places)
+		rows, places := segment.Lane(measure.Rows), cells.Places(shop.places[:0], 0, segment.Len)
+		added := rows.Gather(shop.amounts[:0], places)
 		shop.places, shop.amounts = places, added
 		if err := w.countCells(segment, added, wasEmpty); err != nil {
 			return err

@@ -59,24 +59,20 @@ func (l *Lists) At(cell int) tally.Encoded {
 	return l.data[l.starts.At(cell):l.starts.At(cell+1)]
 }
 
-// Amount returns a cell's amount in a lane.
-func (s *Segment) Amount(id ID, cell int) int64 {
+// Lane returns each cell's amount in a lane.
+func (s *Segment) Lane(id ID) packed.Column {
 	for i := range s.Lanes {
 		if s.Lanes[i].ID == id {
-			return s.Lanes[i].At(cell)
+			return s.Lanes[i].Column
 		}
 	}
-	return 0
+	return packed.Zeros()
 }
 
-// AppendAmounts appends the amounts in a lane of the cells at some places.
-func (s *Segment) AppendAmounts(dst []int64, id ID, places []int32) []int64 {
-	for i := range s.Lanes {
-		if s.Lanes[i].ID == id {
-			return s.Lanes[i].Gather(dst, places)
-		}
-	}
-	return padded(dst, len(dst)+len(places))
+// Amount returns a cell's amount in a lane.
+func (s *Segment) Amount(id ID, cell int) int64 {
+	amounts := s.Lane(id)
+	return amounts.At(cell)
 }
 
 // search returns the places of the cells whose keys start with prefix. If there

@@ -152,11 +152,13 @@ func (l *lab) measureShape(ctx context.Context, d dataset) (o outcome, err error
 		return o, err
 	}
 	s, typical := l.current, d.typical && d.rows > l.baseRows()
-	o.load = s.loadTime
-	copying, err := s.db.timeCopy(ctx)
-	if typical && err == nil { // It has a target, so one sample of each will not do.
+	var copying time.Duration
+	if typical { // It has a target, so one sample of each will not do.
 		copying, o.load, err = l.takeTurns(func() (time.Duration, error) { return s.db.timeCopy(ctx) }, l.loader(ctx, s.db, d.spec))
 		s = l.current
+	} else {
+		o.load = s.loadTime
+		copying, err = s.db.timeCopy(ctx)
 	}
 	if err != nil {
 		return o, err

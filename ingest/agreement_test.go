@@ -99,20 +99,25 @@ func (rec *recorder) Refresh(context.Context) (*catalog.Catalog, error) { return
 func (rec *recorder) Begin(xid uint32)                                  { rec.xid = xid }
 func (rec *recorder) Truncate(table int)                                { rec.lines = []string{fmt.Sprint("truncate ", table)} }
 
-func (rec *recorder) Change(row *change.Row) error {
-	show := func(values []expr.Value) (text []byte) {
-		for i, v := range values {
+func (rec *recorder) Change(rows *change.Rows) error {
+	show := func(block *expr.Block, row int) (text []byte) {
+		if block == nil {
+			return nil
+		}
+		for i, v := range block.Row(row) {
 			if text = append(text, '|'); !v.IsNull() {
-				text = rec.loaded.Tables[row.Table].Read[i].Type.AppendText(append(text, '='), v, time.UTC)
+				text = rec.loaded.Tables[rows.Table].Read[i].Type.AppendText(append(text, '='), v, time.UTC)
 			}
 		}
 		return text
 	}
-	// A large value that is stored again looks new in the physical WAL alone.
-	if before, after := show(row.Old), show(row.New); slices.Equal(before, after) {
-		rec.lines = append(rec.lines, "no change")
-	} else {
-		rec.lines = append(rec.lines, fmt.Sprintf("%s to %s", before, after))
+	for row := range rows.Len {
+		// The readers differ in which of these they can tell.
+		if before, after := show(rows.Old, row), show(rows.New, row); slices.Equal(before, after) {
+			rec.lines = append(rec.lines, "no change")
+		} else {
+			rec.lines = append(rec.lines, fmt.Sprintf("%s to %s", before, after))
+		}
 	}
 	return nil
 }

@@ -115,20 +115,20 @@ func (a *applier) Refresh(ctx context.Context) (*catalog.Catalog, error) {
 
 func (a *applier) Begin(xid uint32) { a.xid, a.rows = xid, 0 }
 
-func (a *applier) Change(row *change.Row) error {
-	if a.rows++; a.maxRows > 0 && a.rows > a.maxRows {
+func (a *applier) Change(rows *change.Rows) error {
+	if a.rows += rows.Len; a.maxRows > 0 && a.rows > a.maxRows {
 		return fmt.Errorf("one transaction changed more than %d rows of the spec's tables; raise --max-transaction-rows, or set it to 0 for no limit", a.maxRows)
 	}
-	var added int64
-	if row.Old != nil {
-		a.delta.Delete(row.Table, row.Old)
-		added--
+	added := 0
+	if rows.Old != nil {
+		a.delta.Delete(rows.Table, rows.Old)
+		added -= rows.Len
 	}
-	if row.New != nil {
-		a.delta.Insert(row.Table, row.New)
-		added++
+	if rows.New != nil {
+		a.delta.Insert(rows.Table, rows.New)
+		added += rows.Len
 	}
-	a.watch.Newcomers.Count(watch.Place{Table: row.Table, Leaf: row.Leaf}, a.xid, added)
+	a.watch.Newcomers.Count(watch.Place{Table: rows.Table, Leaf: rows.Leaf}, a.xid, int64(added))
 	return nil
 }
 

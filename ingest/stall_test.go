@@ -20,9 +20,9 @@ type stalledSink struct {
 	stall func()
 }
 
-func (s stalledSink) Change(row *change.Row) error {
+func (s stalledSink) Change(rows *change.Rows) error {
 	s.stall()
-	return s.recorder.Change(row)
+	return s.recorder.Change(rows)
 }
 
 func TestSinkThatStallsPastTheSendersTimeout(t *testing.T) {

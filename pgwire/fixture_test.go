@@ -58,7 +58,7 @@ func (f *feed) load(t testing.TB, text string) {
 
 func (f *feed) addTrip(t testing.TB) {
 	delta := f.store.NewDelta()
-	delta.Insert(0, []expr.Value{expr.NewTime(time.Date(2024, 1, 17, 5, 10, 0, 0, time.UTC)), expr.NewString("Bronx")})
+	delta.Insert(0, expr.BlockOf([]expr.Value{expr.NewTime(time.Date(2024, 1, 17, 5, 10, 0, 0, time.UTC)), expr.NewString("Bronx")}))
 	snapshot, err := f.store.Apply(delta)
 	must(t, err)
 	f.state.Store(&tables.State{Snapshot: snapshot, AsOf: time.Now()})

@@ -109,7 +109,7 @@ func (d *database) insert(table string, lines ...string) {
 			}
 			row = append(row, v)
 		}
-		delta.Insert(index, row)
+		delta.Insert(index, expr.BlockOf(row))
 	}
 	d.publish(delta)
 }

@@ -10,14 +10,15 @@ import (
 	"straum/tables/expr"
 )
 
-// Row is a change to one row.
-type Row struct {
-	// Table is an index into Model.Tables, and Leaf the relation that holds the row.
+// Rows is changes of one kind to some rows, at least one and at most expr.BlockRows.
+type Rows struct {
+	// Table is an index into Model.Tables, and Leaf the relation that holds the rows.
 	Table int
 	Leaf  uint32
-	// Old is nil for an insert, and New for a delete. Both are nil for an update
-	// that changes no column read. They are lent until the Sink returns.
-	Old, New []expr.Value
+	Len   int
+	// Old is nil for inserts, and New for deletes. Both may be nil for updates
+	// that change no column read. They are lent until the Sink returns.
+	Old, New *expr.Block
 }
 
 // Sink takes committed transactions, each whole and in the order of their commits. Calls
@@ -31,7 +32,7 @@ type Sink interface {
 
 	// Begin opens a transaction. It may come early, for a Refresh alone, and then comes again.
 	Begin(xid uint32)
-	Change(row *Row) error
+	Change(rows *Rows) error
 	Truncate(table int)
 	Commit(at time.Time)
 	// Reached says that every commit up to a position has been given. It follows

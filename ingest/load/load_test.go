@@ -43,7 +43,7 @@ func copyOfTrips(n int) []byte {
 // fares sums the fifth column.
 type fares struct{ cents int64 }
 
-func (f *fares) InsertBlock(_ int, rows *expr.Block) {
+func (f *fares) Insert(_ int, rows *expr.Block) {
 	for i := range rows.Len {
 		cents, _, _ := rows.Row(i)[4].Scaled()
 		f.cents += cents

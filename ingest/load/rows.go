@@ -20,7 +20,7 @@ var errMalformed = errors.New("PostgreSQL sent a malformed row")
 
 // Sink takes one worker's rows, which are lent for the call. A *cube.Delta is one.
 type Sink interface {
-	InsertBlock(table int, rows *expr.Block)
+	Insert(table int, rows *expr.Block)
 }
 
 // receive gives sink the rows of one COPY, up to its ReadyForQuery. They count only
@@ -64,7 +64,7 @@ func receive(r *wire.Reader, table int, decoder pgvalue.RowDecoder, sink Sink) (
 		if !decoder.Decode(&block, bodies) {
 			return 0, errMalformed
 		}
-		sink.InsertBlock(table, &block)
+		sink.Insert(table, &block)
 		rows += int64(block.Len)
 	}
 }

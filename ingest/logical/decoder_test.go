@@ -75,10 +75,15 @@ func (s *tally) Reached(position tables.LSN, _ bool) error {
 	return nil
 }
 
-func (s *tally) Change(row *change.Row) error {
-	s.added, s.removed = s.added+min(len(row.New), 1), s.removed+min(len(row.Old), 1)
-	if row.Old == nil && row.New == nil {
-		s.unchanged++
+func (s *tally) Change(rows *change.Rows) error {
+	if rows.New != nil {
+		s.added += rows.Len
+	}
+	if rows.Old != nil {
+		s.removed += rows.Len
+	}
+	if rows.Old == nil && rows.New == nil {
+		s.unchanged += rows.Len
 	}
 	return nil
 }
@@ -185,7 +190,7 @@ func FuzzMessage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message []byte) {
 		sink := &tally{catalog: c}
 		d := newDecoder(sink, c)
-		only := &target{columns: []column{{decode: pgvalue.For(expr.Int4)}}, before: make([]expr.Value, 1), after: make([]expr.Value, 1)}
+		only := &target{columns: []column{{decode: pgvalue.For(expr.Int4)}}, before: expr.BlockOf(make([]expr.Value, 1)), after: expr.BlockOf(make([]expr.Value, 1))}
 		d.relations[1], d.messages = &relation{targets: []*target{only}, before: make([]field, 2), after: make([]field, 2)}, 1
 		if err := d.decode(t.Context(), message, false); err != nil && sink.added+sink.removed > 0 {
 			t.Fatalf("a row came from a message that failed: %v", err)

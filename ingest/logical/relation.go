@@ -23,9 +23,9 @@ type relation struct {
 
 // target turns a relation's tuples into the rows of one of the spec's tables.
 type target struct {
-	row           change.Row
+	row           change.Rows
 	columns       []column
-	before, after []expr.Value
+	before, after *expr.Block
 }
 
 type column struct {
@@ -61,7 +61,7 @@ func bindRelation(ctx context.Context, l layout, sink change.Sink) (*relation, e
 		if err != nil {
 			return nil, err
 		}
-		t.row = change.Row{Table: i, Leaf: l.oid}
+		t.row = change.Rows{Table: i, Leaf: l.oid, Len: 1}
 		r.name, r.targets = leaf.Name, append(r.targets, t)
 	}
 	return r, nil
@@ -81,7 +81,8 @@ func (l layout) agrees(leaf *catalog.Relation) bool {
 }
 
 func bindTarget(l layout, table *catalog.Table) (*target, error) {
-	t := &target{before: make([]expr.Value, len(table.Read)), after: make([]expr.Value, len(table.Read))}
+	width := len(table.Read)
+	t := &target{before: expr.BlockOf(make([]expr.Value, width)), after: expr.BlockOf(make([]expr.Value, width))}
 	for _, read := range table.Read {
 		place := slices.Index(l.names, read.Name)
 		if place < 0 || l.types[place] != (columnType{read.TypeOID, read.TypeMod}) {
@@ -112,10 +113,10 @@ func (t *target) give(ctx context.Context, message byte, r *relation, sink chang
 		return sink.Change(&t.row)
 	}
 	if message != insertMessage {
-		t.row.Old, err = t.before, t.decode(ctx, t.before, r.before, sink)
+		t.row.Old, err = t.before, t.decode(ctx, t.before.Row(0), r.before, sink)
 	}
 	if message != deleteMessage && err == nil {
-		t.row.New, err = t.after, t.decode(ctx, t.after, r.after, sink)
+		t.row.New, err = t.after, t.decode(ctx, t.after.Row(0), r.after, sink)
 	}
 	if err != nil {
 		return err

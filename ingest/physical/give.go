@@ -3,10 +3,10 @@ package physical
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"straum/ingest/change"
-	"straum/ingest/physical/datum"
 	"straum/ingest/physical/heap"
 	"straum/tables"
 	"straum/tables/expr"
@@ -15,8 +15,10 @@ import (
 const (
 	// largeTransaction is a number of changes that takes a while to give.
 	largeTransaction = 10_000
-	// keptSpare is the most that stays allocated after a large row.
+	// keptSpare is the most that stays allocated after a large transaction.
 	keptSpare = 1 << 20
+	// blockBytes ends a block early, since its tuples may be compressed.
+	blockBytes = 32 << 10
 )
 
 // giver decodes committed transactions for the sink. It belongs to the courier while that
@@ -30,10 +32,18 @@ type giver struct {
 	shownFrom tables.LSN
 	hidden    bool
 
-	row           change.Row
-	before, after []expr.Value
-	// spare holds the text of one change.
+	rows          change.Rows
+	before, after side
+	walker        heap.Walker
+	// rest has the rows of a column that are decoded one by one, and spare their text.
+	rest  []int
 	spare []byte
+}
+
+// side is the old or the new rows of some changes.
+type side struct {
+	tuples [expr.BlockRows]heap.Tuple
+	values expr.Block
 }
 
 // lostRow is the failure for a change to a row that the pages held did not have.
@@ -64,64 +74,78 @@ func (g *giver) give(t *transaction) error {
 	for _, table := range t.emptied {
 		g.sink.Truncate(table)
 	}
-	for i := range t.changes {
-		if err := g.giveChange(t, &t.changes[i]); err != nil {
+	for changes := t.changes; len(changes) > 0; changes = changes[g.rows.Len:] {
+		if err := g.giveBlock(t, changes); err != nil {
 			return err
 		}
 	}
-	if cap(g.spare) > keptSpare {
-		g.spare = nil
+	if cap(g.spare) > keptSpare || t.bytes > keptSpare || t.outOfLine {
+		g.spare, g.before, g.after = nil, side{}, side{}
 	}
 	g.sink.Commit(expr.NewInt(t.time).Time())
 	return g.reach(t.end, true)
 }
 
-func (g *giver) giveChange(from *transaction, c *rowChange) (err error) {
-	t, before, after := from.rows(c)
-	g.row, g.spare = change.Row{Table: t.table, Leaf: t.leaf.oid}, g.spare[:0]
+// giveBlock gives the first of some changes, and those after it that are alike.
+func (g *giver) giveBlock(from *transaction, changes []rowChange) (err error) {
+	first := &changes[0]
+	t, n := from.spans[first.span].target, 0
+	for size := 0; n < min(len(changes), expr.BlockRows) && size < blockBytes; n++ {
+		c := &changes[n]
+		if c.span != first.span || c.kind != first.kind {
+			break
+		}
+		_, g.before.tuples[n], g.after.tuples[n] = from.tuples(c)
+		size += int(c.before) + int(c.after)
+	}
+	g.rows, g.spare = change.Rows{Table: t.table, Leaf: t.leaf.oid, Len: n}, g.spare[:0]
 	switch {
 	case t.leaf.dropped:
 		return nil
-	case c.kind == lost:
-		return lostRow{t.leaf, c.at}
-	case c.kind == unreadable:
-		return fmt.Errorf("the row that changed at %s does not fit the columns of %s", c.at, t.leaf.name)
+	case first.kind == lost:
+		return lostRow{t.leaf, first.at}
+	case first.kind == unreadable:
+		err = errMisfit
 	}
-	width := len(t.columns)
-	if g.before == nil || len(g.before) < width { // A row of no columns is not nil either.
-		g.before, g.after = make([]expr.Value, width), make([]expr.Value, width)
+	if first.kind == deleted || first.kind == updated {
+		g.rows.Old, err = &g.before.values, g.decode(t, &g.before, from.outOfLine)
 	}
-	if c.kind == deleted || c.kind == updated {
-		g.row.Old, err = g.before[:width], g.decode(t, g.before, before)
+	if (first.kind == inserted || first.kind == updated) && err == nil {
+		g.rows.New, err = &g.after.values, g.decode(t, &g.after, from.outOfLine)
 	}
-	if (c.kind == inserted || c.kind == updated) && err == nil {
-		g.row.New, err = g.after[:width], g.decode(t, g.after, after)
-	}
-	if err != nil {
+	if errors.Is(err, errMisfit) {
+		return fmt.Errorf("a row that changed from %s to %s does not fit the columns of %s", first.at, changes[n-1].at, t.leaf.name)
+	} else if err != nil {
 		return err
 	}
-	return g.sink.Change(&g.row)
+	if first.kind == updated && g.rows.Old.Equal(g.rows.New) {
+		g.rows.Old, g.rows.New = nil, nil
+	}
+	return g.sink.Change(&g.rows)
 }
 
-func (g *giver) decode(t *target, dst []expr.Value, row storedRow) (err error) {
-	dst = dst[:len(t.columns)]
-	for i := range dst {
-		switch mark, word := row.slot(i); mark {
-		case integerMark:
-			dst[i] = expr.NewInt(word)
-		case nullMark:
-			dst[i] = expr.Value{}
-		case missingMark:
-			dst[i] = t.columns[i].missing
-		default:
-			stored := row.stored(i)
-			if t.columns[i].kind == expr.Numeric && len(stored) > 0 && stored.IsShort() {
-				if coefficient, scale, fits := datum.Scaled(stored[1:]); fits {
-					dst[i] = expr.NewScaled(coefficient, int32(scale))
-					continue
-				}
-			}
-			if dst[i], err = g.decodeStored(t, i, stored); err != nil {
+var errMisfit = errors.New("a tuple does not fit its table")
+
+// decode fills a side's values from its tuples, a column at a time.
+func (g *giver) decode(t *target, s *side, outOfLine bool) error {
+	tuples := s.tuples[:g.rows.Len]
+	if s.values.Resize(len(t.columns), len(tuples)); !g.walker.Start(tuples, len(t.attributes)) {
+		return errMisfit
+	}
+	for i, a := range t.attributes {
+		fields, ok := g.walker.Next(a)
+		if !ok {
+			return errMisfit
+		}
+		if a.Need == heap.NeedNothing {
+			continue
+		}
+		index := t.readAs[i]
+		c, values := &t.columns[index], s.values.Column(index)
+		g.rest = c.decoder.DecodePlain(values, tuples, fields, g.rest[:0])
+		for _, row := range g.rest {
+			v, err := g.decodeOne(t, index, tuples[row], fields[row], outOfLine)
+			if *values.At(row) = v; err != nil {
 				return err
 			}
 		}
@@ -129,15 +153,22 @@ func (g *giver) decode(t *target, dst []expr.Value, row storedRow) (err error) {
 	return nil
 }
 
-func (g *giver) decodeStored(t *target, index int, stored heap.Varlena) (v expr.Value, err error) {
-	var ok bool
+func (g *giver) decodeOne(t *target, index int, tuple heap.Tuple, f heap.Field, outOfLine bool) (v expr.Value, err error) {
 	c := &t.columns[index]
+	if f == heap.Missing {
+		return c.missing, nil
+	} else if f.IsNull() {
+		return expr.Value{}, nil
+	}
+	stored, ok := heap.Varlena(tuple.Value(f)), false
 	switch {
 	case c.labels != nil:
 		return g.label(t, index, stored)
+	case c.opaque:
+		v, ok = c.decoder.Decode(nil, &g.spare)
 	case !c.variable:
 		v, ok = c.decoder.Decode(stored, &g.spare)
-	case stored.IsPointer():
+	case stored.IsPointer() && outOfLine: // The courier, which may not look there, gets no such transaction.
 		v, ok = g.large.values[valueKey{t.leaf, stored.Pointer().ID}]
 	default:
 		if stored, ok = stored.Contents(&g.spare); ok {

@@ -96,7 +96,7 @@ func (t *transaction) eachNeeded(f func(*target, *column, valueKey, heap.Pointer
 		return
 	}
 	for i := range t.changes {
-		if target, before, after := t.rows(&t.changes[i]); t.changes[i].kind != untouched && !target.leaf.dropped {
+		if target, before, after := t.tuples(&t.changes[i]); t.changes[i].kind != untouched && !target.leaf.dropped {
 			visit := func(column *column, key valueKey, pointer heap.Pointer) { f(target, column, key, pointer) }
 			target.eachPointer(before, visit)
 			target.eachPointer(after, visit)
@@ -146,7 +146,7 @@ func (l *largeValues) holders(commits []*transaction) map[source]map[version]val
 		})
 		for i := 0; t.outOfLine && i < len(t.changes); i++ {
 			c := &t.changes[i]
-			target, _, after := t.rows(c)
+			target, _, after := t.tuples(c)
 			target.eachPointer(after, func(column *column, key valueKey, _ heap.Pointer) {
 				if _, lacking := newest[key]; lacking {
 					newest[key] = holder{source{target, column}, version{c.place, c.xid}}

@@ -24,7 +24,7 @@ type replay struct {
 
 	relations    relations
 	newFiles     newFiles
-	pages        pages.Store
+	pages        *pages.Store
 	transactions transactions
 	large        largeValues
 	backlog      backlog
@@ -38,14 +38,15 @@ type replay struct {
 	// evicted is set once a page has been dropped for want of room.
 	evicted bool
 	// spare holds one tuple.
-	spare []byte
+	spare    []byte
+	narrower narrower
 }
 
 func (r *Reader) newReplay(ctx context.Context, sink change.Sink) *replay {
 	ctx, cancel := context.WithCancel(ctx)
 	p := &replay{
 		ctx: ctx, cancel: cancel, origin: r.origin, server: server{dsn: r.dsn}, maxBytes: r.maxBytes,
-		relations: newRelations(), newFiles: newNewFiles(&r.kept), transactions: newTransactions(), large: newLargeValues(),
+		pages: pages.NewStore(), relations: newRelations(), newFiles: newNewFiles(&r.kept), transactions: newTransactions(), large: newLargeValues(),
 	}
 	p.giver = &giver{ctx: ctx, sink: sink, large: &p.large, shownFrom: r.origin.end}
 	p.courier.start(p.giver.give)
@@ -249,21 +250,4 @@ func (p *replay) update(e *edit, h *heap.Record) (err error) {
 		p.setAside(e, updated, h.New, origin.Tuple(h.Old), t)
 	}
 	return err
-}
-
-func (p *replay) setAside(e *edit, k kind, slot uint16, before, after heap.Tuple) {
-	if p.origin.settled(e.record) {
-		return
-	}
-	t := p.transactions.of(e.record.XID)
-	was := t.bytes
-	if e.file.toast {
-		t.addChunk(e.file.leaf, before, after)
-	} else {
-		for _, target := range e.file.leaf.targets {
-			c := t.addChange(target, k, before, after)
-			c.at, c.xid, c.place = e.record.Start, e.record.XID, place{e.block.Number, slot}
-		}
-	}
-	p.transactions.bytes += t.bytes - was
 }

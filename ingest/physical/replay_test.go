@@ -104,8 +104,8 @@ func (*counter) Begin(uint32)                   {}
 func (*counter) Commit(time.Time)               {}
 func (*counter) Reached(tables.LSN, bool) error { return nil }
 
-func (c *counter) Change(*change.Row) error {
-	c.changes++
+func (c *counter) Change(rows *change.Rows) error {
+	c.changes += rows.Len
 	return nil
 }
 
@@ -113,7 +113,7 @@ func TestReplayAllocatesByThePageAndNotByTheRow(t *testing.T) {
 	c := newCapture(t, "t")
 	p, changes := c.replay(t, false)
 	allocations := testing.AllocsPerRun(1, func() { c.replay(t, false) })
-	if pages := p.pages.Len(); changes != capturedChanges || int(allocations) > 4*pages+200 {
+	if pages := p.pages.Len(); changes != capturedChanges || int(allocations) > pages+200 {
 		t.Fatalf("%.0f allocations for %d changes on %d pages", allocations, changes, pages)
 	}
 

@@ -17,8 +17,10 @@ type target struct {
 	// table is an index into Model.Tables.
 	table   int
 	columns []column
-	// attributes run up to the last column read, and fields has room for as many.
+	// attributes run up to the last column read. readAs has the index of each in columns, if it is
+	// needed, and fields has room for as many.
 	attributes []heap.Attribute
+	readAs     []int
 	fields     []heap.Field
 }
 
@@ -27,9 +29,7 @@ type column struct {
 	// attribute is an index into the target's attributes.
 	attribute int
 	kind      expr.Kind
-	// integer is set if its bytes are its value.
-	integer bool
-	decoder datum.Decoder
+	decoder   datum.Decoder
 	// An opaque column is only tested for null. One that is variable is a heap.Varlena.
 	opaque, variable bool
 	// missing is its value in the rows that are older than the column.
@@ -48,7 +48,7 @@ func newTarget(table *catalog.Table, storage *catalog.Storage) (*target, error) 
 		a := storage.Attributes[at]
 		c := column{
 			name: read.Name, attribute: at, kind: read.Type.Kind, decoder: datum.For(read.Type.Kind),
-			integer: isInteger(read.Type.Kind), opaque: read.Opaque, variable: a.Length < 0 && !read.Opaque, labels: read.Labels(),
+			opaque: read.Opaque, variable: a.Length < 0 && !read.Opaque, labels: read.Labels(),
 		}
 		if a.Missing != nil {
 			var ok bool
@@ -60,13 +60,30 @@ func newTarget(table *catalog.Table, storage *catalog.Storage) (*target, error) 
 		for _, a := range storage.Attributes[min(len(t.attributes), at+1) : at+1] {
 			t.attributes = append(t.attributes, heap.Attribute{Length: a.Length, Alignment: a.Alignment})
 		}
+		if t.attributes[at].Need = heap.NeedValue; c.opaque {
+			t.attributes[at].Need = heap.NeedPresence
+		}
 	}
-	t.fields = make([]heap.Field, len(t.attributes))
+	t.readAs, t.fields = make([]int, len(t.attributes)), make([]heap.Field, len(t.attributes))
+	for i, c := range t.columns {
+		t.readAs[c.attribute] = i
+	}
 	return t, nil
 }
 
-func isInteger(kind expr.Kind) bool {
-	return kind == expr.Int2 || kind == expr.Int4 || kind == expr.Int8 || kind == expr.Timestamp || kind == expr.TimestampTZ
+// eachPointer calls f for each value read that a tuple has out of line.
+func (t *target) eachPointer(tuple heap.Tuple, f func(c *column, key valueKey, pointer heap.Pointer)) {
+	if !tuple.HasPointers() || !tuple.Split(t.attributes, t.fields) {
+		return
+	}
+	for i := range t.columns {
+		c := &t.columns[i]
+		if field := t.fields[c.attribute]; c.variable && !field.IsNull() {
+			if value := heap.Varlena(tuple.Value(field)); value.IsPointer() {
+				f(c, valueKey{t.leaf, value.Pointer().ID}, value.Pointer())
+			}
+		}
+	}
 }
 
 func (t *target) unreadable(c *column) error {

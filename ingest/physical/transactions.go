@@ -1,7 +1,6 @@
 package physical
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"unsafe"
@@ -18,7 +17,7 @@ const (
 	inserted kind = iota
 	deleted
 	updated
-	// untouched is an update of none of the columns read.
+	// untouched is an update that is known to change none of the columns read.
 	untouched
 	// lost and unreadable are changes to a tuple that is not held, or does not fit its
 	// table. Neither is an error until it commits.
@@ -39,13 +38,13 @@ type rowChange struct {
 	// xid is that of the subtransaction, and place that of the new tuple.
 	xid   uint32
 	place place
-	// Its two rows, of these sizes, lie from an offset on in one of its transaction's spans.
+	// Its two tuples, of these sizes, lie from an offset on in one of its transaction's spans.
 	span, offset  uint32
 	before, after uint16
 	kind          kind
 }
 
-// span is a run of changes to one target, whose rows lie in one block.
+// span is a run of changes to one target, whose tuples lie in one block.
 type span struct {
 	target *target
 	block  []byte
@@ -58,9 +57,9 @@ type transaction struct {
 	changes []rowChange
 	spans   []span
 	chunks  []chunk
-	// outOfLine is set if a row may hold a heap.Pointer.
+	// outOfLine is set if a tuple holds a heap.Pointer.
 	outOfLine bool
-	// arena is the newest of the blocks that the rows and chunks lie in.
+	// arena is the newest of the blocks that the tuples and chunks lie in.
 	arena []byte
 	bytes int64
 
@@ -77,50 +76,35 @@ const (
 	spareCount, spareChanges = 4, 4096
 )
 
-// reserve makes room at the end of the arena.
+// reserve makes room for more than size bytes at the end of the arena.
 func (t *transaction) reserve(size int) {
-	if cap(t.arena)-len(t.arena) < size {
-		t.arena = make([]byte, 0, max(size, min(2*cap(t.arena), largestArena)))
+	if cap(t.arena)-len(t.arena) <= size {
+		t.arena = make([]byte, 0, max(size+1, min(2*cap(t.arena), largestArena)))
 	}
 }
 
-func (t *transaction) rows(c *rowChange) (target *target, before, after storedRow) {
+func (t *transaction) tuples(c *rowChange) (target *target, before, after heap.Tuple) {
 	s := &t.spans[c.span]
-	rows := s.block[c.offset:]
-	return s.target, rows[:c.before], rows[c.before:][:c.after]
+	tuples := s.block[c.offset:]
+	return s.target, tuples[:c.before], tuples[c.before:][:c.after]
 }
 
 // addChange returns the change, for the caller to say where it happened.
 func (t *transaction) addChange(target *target, k kind, before, after heap.Tuple) *rowChange {
-	t.reserve(target.bound(before) + target.bound(after))
+	size := len(before) + len(after)
+	t.reserve(size)
 	if n := len(t.spans); n == 0 || t.spans[n-1].target != target || &t.spans[n-1].block[0] != &t.arena[:1][0] {
 		t.spans = append(t.spans, span{target, t.arena[:cap(t.arena)]})
 		t.bytes += int64(unsafe.Sizeof(span{}))
 	}
 	from := len(t.arena)
-	room, oldSize, newSize, ok, outOfLine := t.arena[from:cap(t.arena)], 0, 0, true, false
-	if k != inserted {
-		oldSize, ok = target.store(room, before, &outOfLine)
-	}
-	if k != deleted && ok {
-		newSize, ok = target.store(room[oldSize:], after, &outOfLine)
-	}
-	switch {
-	case k != inserted && before == nil, k != deleted && after == nil:
-		k, oldSize, newSize = lost, 0, 0
-	case !ok:
-		k, oldSize, newSize = unreadable, 0, 0
-	case k == updated && bytes.Equal(room[:oldSize], room[oldSize:][:newSize]):
-		// The row is kept only if it tells where a large value has moved to.
-		if k, oldSize = untouched, 0; !outOfLine {
-			newSize = 0
-		}
-	}
-	t.arena, t.outOfLine = t.arena[:from+oldSize+newSize], t.outOfLine || outOfLine
-	t.bytes += int64(oldSize+newSize) + int64(unsafe.Sizeof(rowChange{}))
+	t.arena = t.arena[:from+size]
+	copy(t.arena[from:], before)
+	copy(t.arena[from+len(before):], after)
+	t.bytes += int64(size) + int64(unsafe.Sizeof(rowChange{}))
 	t.changes = append(t.changes, rowChange{})
 	c := &t.changes[len(t.changes)-1]
-	c.span, c.offset, c.before, c.after, c.kind = uint32(len(t.spans)-1), uint32(from), uint16(oldSize), uint16(newSize), k
+	c.span, c.offset, c.before, c.after, c.kind = uint32(len(t.spans)-1), uint32(from), uint16(len(before)), uint16(len(after)), k
 	return c
 }
 

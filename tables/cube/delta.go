@@ -13,6 +13,8 @@ const (
 	leastBatchCells = 4 << 10
 	// largeDelta is the number of rows past which a Delta is applied on every core.
 	largeDelta = 16 << 10
+	// fewRows are cheaper to copy into a block than to fold by themselves.
+	fewRows = 8
 	// waitingText is how much text a table's rows may have while they wait to be folded.
 	waitingText = 16 << 10
 )
@@ -40,7 +42,7 @@ type tableDelta struct {
 	rows      int
 	truncated bool
 
-	// Single rows wait here until they make a block. Their text lies in text.
+	// Few rows wait here until they make a block. Their text lies in text.
 	inserted, deleted expr.Block
 	text              []byte
 }
@@ -67,27 +69,26 @@ func (s *Store) NewDelta() *Delta {
 	return d
 }
 
-// InsertBlock adds some rows of a table, at least one and at most expr.BlockRows. They and
-// their text may be reused afterwards.
-func (d *Delta) InsertBlock(table int, rows *expr.Block) {
-	d.changes += rows.Len
-	d.fold(&d.tables[table], rows, +1)
+// Insert adds some rows of a table, at most expr.BlockRows. They and their text may be
+// reused afterwards.
+func (d *Delta) Insert(table int, rows *expr.Block) {
+	d.take(&d.tables[table], &d.tables[table].inserted, rows, +1)
 }
 
-// Insert adds a row of a table. The row and its text may be reused afterwards.
-func (d *Delta) Insert(table int, row []expr.Value) {
-	d.hold(&d.tables[table], &d.tables[table].inserted, row)
+// Delete is Insert for rows that are removed, given as they were inserted.
+func (d *Delta) Delete(table int, rows *expr.Block) {
+	d.take(&d.tables[table], &d.tables[table].deleted, rows, -1)
 }
 
-// Delete removes a row of a table, given as it was inserted.
-func (d *Delta) Delete(table int, row []expr.Value) {
-	d.hold(&d.tables[table], &d.tables[table].deleted, row)
-}
-
-func (d *Delta) hold(t *tableDelta, waiting *expr.Block, row []expr.Value) {
-	d.changes++
-	if held := waiting.Append(row); waiting.Len == expr.BlockRows || !expr.MoveText(held, &t.text) {
-		d.foldWaiting(t)
+func (d *Delta) take(t *tableDelta, waiting, rows *expr.Block, sign int64) {
+	if d.changes += rows.Len; rows.Len > fewRows {
+		d.fold(t, rows, sign)
+		return
+	}
+	for i := range rows.Len {
+		if held := waiting.Append(rows.Row(i)); waiting.Len == expr.BlockRows || !expr.MoveText(held, &t.text) {
+			d.foldWaiting(t)
+		}
 	}
 }
 

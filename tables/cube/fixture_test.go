@@ -79,10 +79,10 @@ func (f *fixture) values(table int, r row) []expr.Value {
 }
 
 func (f *fixture) insert(name string, r row) {
-	f.delta.Insert(f.table(name), f.values(f.table(name), r))
+	f.delta.Insert(f.table(name), expr.BlockOf(f.values(f.table(name), r)))
 }
 func (f *fixture) delete(name string, r row) {
-	f.delta.Delete(f.table(name), f.values(f.table(name), r))
+	f.delta.Delete(f.table(name), expr.BlockOf(f.values(f.table(name), r)))
 }
 
 func (f *fixture) apply() *View {

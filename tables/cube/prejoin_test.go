@@ -100,7 +100,7 @@ func TestAWishedPrejoinLastsUntilItsDimChanges(t *testing.T) {
 			t.Fatalf("round %d: a prejoin that no scan has earned", round)
 		}
 		for i := range 20 {
-			f.delta.Insert(f.def.Fact, sale(rows+i))
+			f.delta.Insert(f.def.Fact, expr.BlockOf(sale(rows+i)))
 			ask(counts)
 		}
 		if !ask(counts) || round == 1 && ask(medians) {

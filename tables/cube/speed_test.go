@@ -39,7 +39,7 @@ func loaded(tb testing.TB, rows int) (*fixture, func(int) []expr.Value) {
 		f.insert("shops", row{"id": integer(i), "city": expr.NewString(string(rune('a' + i%7)))})
 	}
 	for i := range rows {
-		f.delta.Insert(f.def.Fact, sale(i))
+		f.delta.Insert(f.def.Fact, expr.BlockOf(sale(i)))
 	}
 	f.apply()
 	return f, sale
@@ -55,7 +55,7 @@ func BenchmarkCommit(b *testing.B) {
 	f, sale := loaded(b, rows)
 	b.ReportAllocs()
 	for i := rows; b.Loop(); i++ {
-		f.delta.Insert(f.def.Fact, sale(i))
+		f.delta.Insert(f.def.Fact, expr.BlockOf(sale(i)))
 		f.apply()
 	}
 }
@@ -99,7 +99,7 @@ func TestHotPathsDoNotAllocatePerRowOrCell(t *testing.T) {
 	})
 	fold := testing.AllocsPerRun(1, func() {
 		for i := range rows {
-			f.delta.Insert(f.def.Fact, sale(i))
+			f.delta.Insert(f.def.Fact, expr.BlockOf(sale(i)))
 		}
 	})
 	// The race detector has pools drop what they are given, now and then.
@@ -114,7 +114,7 @@ func TestACommitAllocatesLittle(t *testing.T) {
 	i := rows
 	commit := testing.AllocsPerRun(2*recentCells, func() {
 		i++
-		f.delta.Insert(f.def.Fact, sale(i))
+		f.delta.Insert(f.def.Fact, expr.BlockOf(sale(i)))
 		f.apply()
 	})
 	if commit > 50 {

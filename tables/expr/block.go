@@ -15,6 +15,9 @@ type Block struct {
 	values     []Value
 }
 
+// BlockOf returns a Block of one row, whose memory it shares.
+func BlockOf(row []Value) *Block { return &Block{len(row), 1, row} }
+
 // Resize gives b so many rows of a width, for the caller to set each of their values.
 func (b *Block) Resize(width, rows int) {
 	if missing := width*rows - len(b.values); missing > 0 {
@@ -37,6 +40,11 @@ func (b *Block) Row(i int) []Value { return b.values[i*b.Width : (i+1)*b.Width] 
 
 // Column returns the values in one place of each row, of which there must be at least one.
 func (b *Block) Column(place int) Column { return Column{b.values[place:], b.Width} }
+
+// Equal reports whether two blocks of one shape have the same values.
+func (b *Block) Equal(other *Block) bool {
+	return slices.EqualFunc(b.values[:b.Len*b.Width], other.values[:b.Len*b.Width], Value.Is)
+}
 
 // Split returns the first n rows and the others, which share b's memory.
 func (b *Block) Split(n int) (first, rest Block) {

@@ -1,7 +1,7 @@
 // Package datum decodes values as PostgreSQL stores them. Each is put in the binary
 // format of the wire first, so that a row from the WAL and the same row from the load
-// come from one decoder, and cannot differ. Scaled is a short cut for small numerics,
-// which a fuzz test holds equal to that.
+// come from one decoder, and cannot differ. DecodePlain is a short cut for the most
+// common, which tests hold equal to that.
 package datum
 
 import (
@@ -13,6 +13,7 @@ import (
 
 // Decoder decodes the values of one kind, but for enums, which are stored as OIDs.
 type Decoder struct {
+	kind expr.Kind
 	// convert appends the wire's form of a stored value, and is nil if they are the same.
 	convert func(dst, stored []byte) ([]byte, bool)
 	decode  pgvalue.Decoder
@@ -20,7 +21,7 @@ type Decoder struct {
 
 // For returns the Decoder of a kind.
 func For(kind expr.Kind) Decoder {
-	d := Decoder{decode: pgvalue.For(kind)}
+	d := Decoder{kind: kind, decode: pgvalue.For(kind)}
 	switch kind {
 	case expr.Int2, expr.Int4, expr.Int8, expr.Float4, expr.Float8, expr.Date, expr.Timestamp, expr.TimestampTZ:
 		d.convert = appendWord

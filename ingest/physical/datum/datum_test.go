@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"straum/ingest/physical/heap"
 	"straum/tables/expr"
 )
 
@@ -47,8 +48,8 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, stored []byte) {
 		v, ok := For(expr.Kind(kind)).Decode(stored, new([]byte))
-		if n, scale, fits := Scaled(stored); fits && expr.Kind(kind) == expr.Numeric && v != expr.NewScaled(n, int32(scale)) {
-			t.Fatalf("the short cut gives %d at scale %d for %v", n, scale, v)
+		if plain, is := plainNumeric(stored); is && expr.Kind(kind) == expr.Numeric && v != plain {
+			t.Fatalf("the short cut gives %v for %v", plain, v)
 		}
 		if ok && expr.Kind(kind) == expr.JSONB && utf8.ValidString(v.Str()) && len(stored) < 10_000 && !json.Valid([]byte(v.Str())) {
 			t.Fatalf("%q is not JSON", v.Str())
@@ -56,19 +57,26 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func TestScaledAgreesWithTheDecoderOnEveryHeader(t *testing.T) {
+// plainNumeric decodes a numeric as a tuple's only value, and reports whether it took the short cut.
+func plainNumeric(stored []byte) (expr.Value, bool) {
+	tuple, v := append(heap.Tuple{1, 0, 0, 0, 24, 0, byte(len(stored)+1)<<1 | 1}, stored...), make([]expr.Value, 1)
+	rest := For(expr.Numeric).DecodePlain(expr.ColumnOf(v), []heap.Tuple{tuple}, []heap.Field{{Start: 6, End: uint16(len(tuple))}}, nil)
+	return v[0], len(rest) == 0
+}
+
+func TestTheShortCutAgreesWithTheDecoderOnEveryHeader(t *testing.T) {
 	decoder, fitted := For(expr.Numeric), 0
 	for head := range 1 << 16 {
 		const digits = "\x0f\x27\x01\x00\xd2\x04\x0f\x27" // 9999, 1, 1234, 9999
 		for size := 0; size <= len(digits); size += 2 {
 			stored := append([]byte{byte(head), byte(head >> 8)}, digits[:size]...)
-			n, scale, fits := Scaled(stored)
-			if !fits {
+			got, is := plainNumeric(stored)
+			if !is {
 				continue
 			}
 			fitted++
-			if want, _ := decoder.Decode(stored, new([]byte)); want != expr.NewScaled(n, int32(scale)) {
-				t.Fatalf("%x gives %d at scale %d, want %v", stored, n, scale, want)
+			if want, _ := decoder.Decode(stored, new([]byte)); got != want {
+				t.Fatalf("%x gives %v, want %v", stored, got, want)
 			}
 		}
 	}

@@ -15,16 +15,33 @@ func tupleOf(columns, bitmap byte, data string) Tuple {
 	return append(Tuple{columns, 0, hasNulls, 0, 24, bitmap}, data...)
 }
 
+// attributesOf takes a layout and a Need from each byte.
+func attributesOf(shapes []byte) (attributes []Attribute) {
+	for _, shape := range shapes {
+		layout := [][2]int{{-1, 4}, {1, 1}, {2, 2}, {16, 1}, {4, 4}, {8, 8}, {-1, 8}}[shape%7]
+		attributes = append(attributes, Attribute{layout[0], layout[1], NeedValue - Need(shape/7%3)})
+	}
+	return attributes
+}
+
+func valueOf(t Tuple, f Field) []byte {
+	if f.IsNull() {
+		return nil
+	}
+	return t.Value(f)
+}
+
 func TestSplitAlignsAllButShortValues(t *testing.T) {
-	attributes := []Attribute{{1, 1}, {-1, 4}, {8, 8}, {-1, 4}, {2, 2}, {4, 4}}
-	want := [][]byte{[]byte("t"), []byte("\x05a"), nil, []byte("\x14\x00\x00\x00b"), []byte("12")}
+	attributes := attributesOf([]byte{1, 0, 5, 0, 2, 4})
+	want := [][]byte{[]byte("t"), []byte("\x05a"), nil, []byte("\x14\x00\x00\x00b"), []byte("12"), nil}
 	fields := make([]Field, len(attributes))
 	tuple := tupleOf(5, 0b11011, "t\x05a\x00\x14\x00\x00\x00b\x0012")
-	if present, ok := tuple.Split(attributes, fields); !ok || !slices.EqualFunc(fields[:present], want, func(f Field, want []byte) bool { return bytes.Equal(tuple.Value(f), want) }) {
-		t.Fatalf("got %v, %v", fields[:present], ok)
+	same := func(f Field, want []byte) bool { return bytes.Equal(valueOf(tuple, f), want) }
+	if ok := tuple.Split(attributes, fields); !ok || !slices.EqualFunc(fields, want, same) || fields[2] == Missing || fields[5] != Missing {
+		t.Fatalf("got %v, %v", fields, ok)
 	}
 	for size := range len(tuple) {
-		if _, ok := tuple[:size].Split(attributes, fields); ok {
+		if tuple[:size].Split(attributes, fields) {
 			t.Errorf("took the first %d bytes for a whole tuple", size)
 		}
 	}
@@ -73,15 +90,14 @@ func FuzzTuple(f *testing.F) {
 	f.Add([]byte(tupleOf(1, 1, "\x36\x00\x00\x00\x07\x00\x00\x00\x04ab\x02\x02")), []byte{0})
 	f.Add([]byte(tupleOf(1, 1, "\x01\x12 sixteen bytes..")), []byte{0})
 	f.Fuzz(func(t *testing.T, tuple, shapes []byte) {
-		var attributes []Attribute
-		for _, shape := range shapes {
-			attributes = append(attributes, []Attribute{{-1, 4}, {1, 1}, {2, 2}, {16, 1}, {4, 4}, {8, 8}, {-1, 8}}[shape%7])
-		}
+		attributes := attributesOf(shapes)
 		fields := make([]Field, len(attributes))
 		Tuple(tuple).Chunk()
-		present, _ := Tuple(tuple).Split(attributes, fields)
-		for i, f := range fields[:present] {
-			field := Tuple(tuple).Value(f)
+		if !Tuple(tuple).Split(attributes, fields) {
+			return
+		}
+		for i, f := range fields {
+			field := valueOf(tuple, f)
 			if length := attributes[i].Length; !f.IsNull() && length > 0 && len(field) != length {
 				t.Fatalf("column %d has %d bytes, want %d", i, len(field), length)
 			}
@@ -96,6 +112,66 @@ func FuzzTuple(f *testing.F) {
 			} else {
 				v.Contents(new([]byte))
 			}
+		}
+	})
+}
+
+// mostColumns is as many as a table can have.
+const mostColumns = 1600
+
+func FuzzWalkerAgreesWithSplit(f *testing.F) {
+	row := []byte(tupleOf(5, 0b11111, "t\x05a\x00\x00\x00\x00\x0012345678\x14\x00\x00\x00b\x0012"))
+	f.Add(row, row, []byte{1, 0, 5, 0, 2, 4})
+	f.Add(row, []byte(tupleOf(4, 0b1011, "t\x05a\x00\x14\x00\x00\x00b")), []byte{1, 0, 5, 0, 2})
+	f.Add(row, row[:20], []byte{1, 0, 5})
+	f.Fuzz(func(t *testing.T, first, second, shapes []byte) {
+		tuples, attributes := []Tuple{first, second}, attributesOf(shapes[:min(len(shapes), mostColumns)])
+		want := [2][]Field{make([]Field, len(attributes)), make([]Field, len(attributes))}
+		wellFormed := tuples[0].Split(attributes, want[0]) && tuples[1].Split(attributes, want[1])
+		var w Walker
+		ok := w.Start(tuples, len(attributes))
+		for i := 0; ok && i < len(attributes); i++ {
+			var got []Field
+			if got, ok = w.Next(attributes[i]); ok && wellFormed && !slices.Equal(got, []Field{want[0][i], want[1][i]}) {
+				t.Fatalf("column %d is at %v, want %v and %v", i, got, want[0][i], want[1][i])
+			}
+		}
+		if ok != wellFormed {
+			t.Fatalf("the Walker says %v, and Split %v", ok, wellFormed)
+		}
+	})
+}
+
+func FuzzNarrowKeepsWhatIsNeeded(f *testing.F) {
+	row := []byte(tupleOf(5, 0b11111, "t\x05a\x00\x00\x00\x00\x0012345678\x14\x00\x00\x00b\x0012"))
+	f.Add(row, []byte{1, 0, 5, 0, 2, 4})
+	f.Add(row, []byte{15, 7, 12, 0, 2})
+	f.Add(row, []byte{1, 14, 19, 0, 2})
+	f.Add([]byte(tupleOf(2, 0b11, "t\x01\x12 sixteen bytes..")), []byte{15, 0})
+	f.Fuzz(func(t *testing.T, tuple, shapes []byte) {
+		attributes := attributesOf(shapes[:min(len(shapes), mostColumns)])
+		want, got := make([]Field, len(attributes)), make([]Field, len(attributes))
+		narrow, ok := Tuple(tuple).Narrow(Tuple("spoilt"), attributes)
+		if ok != Tuple(tuple).Split(attributes, want) {
+			t.Fatalf("Narrow says %v, and Split does not", ok)
+		}
+		if !ok || len(narrow) > xlog.PageSize {
+			return
+		}
+		pointers, kept := false, narrow.Split(attributes, got)
+		for i, a := range attributes {
+			value := valueOf(tuple, want[i])
+			switch kept = kept && (got[i] == Missing) == (want[i] == Missing); a.Need {
+			case NeedNothing:
+				kept = kept && got[i].IsNull()
+			case NeedPresence:
+				kept = kept && got[i].IsNull() == want[i].IsNull()
+			case NeedValue:
+				kept, pointers = kept && bytes.Equal(valueOf(narrow, got[i]), value), pointers || a.Length < 0 && Varlena(value).IsPointer()
+			}
+		}
+		if !kept || narrow.HasPointers() != pointers {
+			t.Fatalf("% x was narrowed to % x", tuple, narrow)
 		}
 	})
 }

@@ -111,8 +111,8 @@ type Chunk struct {
 // Chunk reads a tuple of a TOAST table, in place.
 func (t Tuple) Chunk() (Chunk, bool) {
 	var fields [3]Field
-	present, ok := t.Split([]Attribute{{4, 4}, {4, 4}, {-1, 4}}, fields[:])
-	if !ok || present < len(fields) || fields[0].IsNull() || fields[1].IsNull() {
+	oid, bytes := Attribute{Length: 4, Alignment: 4}, Attribute{Length: -1, Alignment: 4}
+	if !t.Split([]Attribute{oid, oid, bytes}, fields[:]) || slices.ContainsFunc(fields[:], Field.IsNull) {
 		return Chunk{}, false
 	}
 	data, ok := Varlena(t.Value(fields[2])).Contents(new([]byte))

@@ -7,7 +7,7 @@
 package pages
 
 import (
-	"container/list"
+	"slices"
 
 	"straum/ingest/physical/heap"
 	"straum/ingest/physical/xlog"
@@ -15,104 +15,110 @@ import (
 )
 
 // Cost is the memory of one page with its bookkeeping.
-const Cost = xlog.PageSize + 160
+const Cost = xlog.PageSize + 96
+
+const (
+	slabPages = 32
+	// A page that is one of the last few queued stays where it is when it is used again. An
+	// update may go back and forth between two pages, and writers take turns.
+	lastFew = 8
+)
 
 // Key names a page. Whoever uses the Store numbers the files.
 type Key struct{ File, Block uint32 }
 
 type entry struct {
-	key  Key
-	page *heap.Page
+	key Key
 	// changed is the end of the last record that showed or changed the page.
 	changed tables.LSN
-	queue   *list.List
-	place   *list.Element
+	// turn is the Store's count of turns when it was last queued.
+	turn                 int
+	queue, before, after place
 }
 
-// Store is a set of pages. Its zero value is empty.
+type slab [slabPages]heap.Page
+
+// Store is a set of pages, which lie without gaps in slabs. A page that it returns is valid until
+// the next Checkpoint or Evict.
 type Store struct {
-	entries map[Key]*entry
-	// shown queues the pages on which no row has changed, such as those that a scan
-	// set hint bits on, and written the others. The least recently used come first.
-	shown, written list.List
-	// recent spares a run of records the lookups. An update may go back and forth between two
-	// pages, and writers take turns. The newest is at an index.
-	recent [4]*entry
-	newest int
+	places  map[Key]place
+	entries queues
+	slabs   []*slab
+	turns   int
+	// guesses spares most records the map. It has where a page was last found, by its block's low bits.
+	guesses [256]place
 }
+
+// NewStore returns an empty Store.
+func NewStore() *Store { return &Store{places: map[Key]place{}, entries: newQueues()} }
 
 // Len returns the number of pages held.
-func (s *Store) Len() int { return len(s.entries) }
+func (s *Store) Len() int { return len(s.entries) - int(firstPage) }
 
 // Find returns a page, or nil if it is not held.
 func (s *Store) Find(key Key) *heap.Page {
-	if e := s.find(key); e != nil {
-		return e.page
+	if at, held := s.places[key]; held {
+		return s.page(at)
 	}
 	return nil
 }
 
-func (s *Store) find(key Key) *entry {
-	if e := s.findRecent(key); e != nil {
-		return e
-	}
-	return s.entries[key]
-}
-
-func (s *Store) findRecent(key Key) *entry {
-	for _, e := range &s.recent {
-		if e != nil && e.key == key {
-			return e
-		}
-	}
-	return nil
+func (s *Store) page(at place) *heap.Page {
+	n := uint32(at - firstPage)
+	return &s.slabs[n/slabPages][n%slabPages]
 }
 
 // Show returns the page that a record ending at a position has an image of. A page
 // that was not held is empty.
-func (s *Store) Show(key Key, end tables.LSN) *heap.Page { return s.touch(key, end, &s.shown).page }
+func (s *Store) Show(key Key, end tables.LSN) *heap.Page { return s.touch(key, end, shown) }
 
 // Write is Show for a record that changes a row.
-func (s *Store) Write(key Key, end tables.LSN) *heap.Page {
-	e := s.touch(key, end, &s.written)
-	if e.queue != &s.written {
-		e.queue.Remove(e.place)
-		e.queue, e.place = &s.written, s.written.PushBack(e)
+func (s *Store) Write(key Key, end tables.LSN) *heap.Page { return s.touch(key, end, written) }
+
+func (s *Store) touch(key Key, end tables.LSN, queue place) *heap.Page {
+	at := s.guesses[uint8(key.Block)]
+	if at < firstPage || int(at) >= len(s.entries) || s.entries[at].key != key {
+		at = s.placeOf(key, queue)
+		s.guesses[uint8(key.Block)] = at
 	}
-	return e.page
+	e := &s.entries[at]
+	if e.changed = end; e.queue < queue || s.turns-e.turn >= lastFew {
+		s.entries.unlink(at)
+		s.enqueue(at, max(queue, e.queue))
+	}
+	return s.page(at)
 }
 
-// touch leaves a recent page where it is, which is a few places from its queue's end.
-func (s *Store) touch(key Key, end tables.LSN, queue *list.List) *entry {
-	e := s.findRecent(key)
-	if e == nil {
-		if e = s.entries[key]; e == nil {
-			e = s.add(key, queue)
-		}
-		e.queue.MoveToBack(e.place)
-		s.newest = (s.newest + 1) % len(s.recent)
-		s.recent[s.newest] = e
-	}
-	e.changed = end
-	return e
+func (s *Store) enqueue(at, queue place) {
+	s.turns++
+	s.entries[at].turn = s.turns
+	s.entries.pushBack(at, queue)
 }
 
-func (s *Store) add(key Key, queue *list.List) *entry {
-	if s.entries == nil {
-		s.entries = map[Key]*entry{}
+// placeOf adds a page that is not held to a queue.
+func (s *Store) placeOf(key Key, queue place) place {
+	at, held := s.places[key]
+	if held {
+		return at
 	}
-	e := &entry{key: key, page: new(heap.Page), queue: queue}
-	e.page.Reset()
-	e.place, s.entries[key] = queue.PushBack(e), e
-	return e
+	if s.Len() == slabPages*len(s.slabs) {
+		added := new(slab)
+		added.populate()
+		s.slabs = append(s.slabs, added)
+	}
+	at = place(len(s.entries))
+	s.places[key], s.entries = at, append(s.entries, entry{key: key})
+	s.enqueue(at, queue)
+	s.page(at).Reset()
+	return at
 }
 
 // Checkpoint drops the pages whose next change will bring an image, given a
 // checkpoint's redo point.
 func (s *Store) Checkpoint(redo tables.LSN) {
-	for _, e := range s.entries {
-		if e.changed <= redo {
-			s.drop(e)
+	for at := place(len(s.entries) - 1); at >= firstPage; at-- {
+		if s.entries[at].changed <= redo {
+			s.drop(at)
 		}
 	}
 }
@@ -121,17 +127,27 @@ func (s *Store) Checkpoint(redo tables.LSN) {
 // number of bytes, and reports whether it dropped any.
 func (s *Store) Evict(bytes int64) (evicted bool) {
 	for ; s.Len() > 0 && int64(s.Len())*Cost > bytes; evicted = true {
-		oldest := s.shown.Front()
-		if oldest == nil {
-			oldest = s.written.Front()
+		oldest := s.entries.front(shown)
+		if oldest == shown {
+			oldest = s.entries.front(written)
 		}
-		s.drop(oldest.Value.(*entry))
+		s.drop(oldest)
 	}
 	return evicted
 }
 
-func (s *Store) drop(e *entry) {
-	e.queue.Remove(e.place)
-	delete(s.entries, e.key)
-	clear(s.recent[:])
+// drop moves the last page into the gap.
+func (s *Store) drop(at place) {
+	s.entries.unlink(at)
+	delete(s.places, s.entries[at].key)
+	last := place(len(s.entries) - 1)
+	if at != last {
+		s.entries[at], *s.page(at) = s.entries[last], *s.page(last)
+		s.entries.link(at)
+		s.places[s.entries[at].key] = at
+	}
+	// The last slab is let go a little late, since at the limit a page comes for each that goes.
+	if s.entries = s.entries[:last]; s.Len() <= slabPages*(len(s.slabs)-1)-lastFew || s.Len() == 0 {
+		s.slabs = slices.Delete(s.slabs, len(s.slabs)-1, len(s.slabs))
+	}
 }

@@ -1,8 +1,15 @@
 package pages
 
 import (
+	"bytes"
+	"encoding/binary"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"straum/ingest/physical/heap"
+	"straum/tables"
 )
 
 func held(s *Store) (blocks []uint32) {
@@ -15,13 +22,13 @@ func held(s *Store) (blocks []uint32) {
 }
 
 func TestPagesThatWereOnlyShownGoFirstAndThenTheOldest(t *testing.T) {
-	var s Store
+	s := NewStore()
 	s.Write(Key{Block: 0}, 1)
 	s.Write(Key{Block: 1}, 2)
 	s.Show(Key{Block: 2}, 3)
 	s.Show(Key{Block: 3}, 4)
 	s.Write(Key{Block: 2}, 5)
-	for i := range uint32(len(s.recent)) { // Until these have come, the others count as equally new.
+	for i := range uint32(lastFew) { // Until these have come, the others count as equally new.
 		s.Show(Key{File: 1, Block: i}, 0)
 	}
 	s.Checkpoint(0)
@@ -30,18 +37,44 @@ func TestPagesThatWereOnlyShownGoFirstAndThenTheOldest(t *testing.T) {
 		t.Fatal("evicted pages that fit")
 	}
 	for _, want := range [][]uint32{{0, 1, 2}, {0, 2}, {0}, nil} {
-		if !s.Evict(int64(len(want))*Cost) || !slices.Equal(held(&s), want) {
-			t.Fatalf("holds %v, want %v", held(&s), want)
+		if !s.Evict(int64(len(want))*Cost) || !slices.Equal(held(s), want) {
+			t.Fatalf("holds %v, want %v", held(s), want)
 		}
 	}
 }
 
 func TestCheckpointKeepsWhatChangedAfterItBegan(t *testing.T) {
-	var s Store
+	s := NewStore()
 	s.Write(Key{Block: 0}, 100)
 	s.Write(Key{Block: 1}, 50)
 	s.Show(Key{Block: 1}, 108)
-	if s.Checkpoint(100); !slices.Equal(held(&s), []uint32{1}) {
-		t.Fatalf("holds %v", held(&s))
+	if s.Checkpoint(100); !slices.Equal(held(s), []uint32{1}) {
+		t.Fatalf("holds %v", held(s))
+	}
+}
+
+func TestPagesKeepTheirTuplesAsOthersGo(t *testing.T) {
+	random, s := rand.New(rand.NewPCG(1, 0)), NewStore()
+	changed := map[Key]tables.LSN{}
+	stamp := func(at tables.LSN) heap.Tuple { return binary.AppendUvarint(make([]byte, 5), uint64(at)) }
+	for at := tables.LSN(1); at < 20_000; at++ {
+		key := Key{random.Uint32N(2), random.Uint32N(300)}
+		page := [](func(Key, tables.LSN) *heap.Page){s.Show, s.Write}[random.IntN(2)](key, at)
+		if was, held := changed[key]; held && !bytes.Equal(page.Tuple(1), stamp(was)) || !held && page.Slots() > 0 {
+			t.Fatalf("at %d, page %v holds %v", at, key, page.Tuple(1))
+		}
+		if changed[key] = at; page.Put(1, stamp(at)) != nil {
+			t.Fatal("no room for one tuple")
+		}
+		if random.IntN(500) == 0 {
+			redo := at - min(at, tables.LSN(random.IntN(300)))
+			s.Checkpoint(redo)
+			maps.DeleteFunc(changed, func(_ Key, at tables.LSN) bool { return at <= redo })
+		} else if s.Evict(200 * Cost) {
+			maps.DeleteFunc(changed, func(key Key, _ tables.LSN) bool { return s.Find(key) == nil })
+		}
+		if s.Len() != len(changed) || s.Len() > 200 || slabPages*len(s.slabs) >= s.Len()+slabPages+lastFew {
+			t.Fatalf("at %d it holds %d pages in %d slabs, want %d", at, s.Len(), len(s.slabs), len(changed))
+		}
 	}
 }

@@ -67,7 +67,8 @@ type Block struct {
 }
 
 const (
-	recordHeaderSize = 24
+	recordHeaderSize        = 24
+	infoField, managerField = 16, 17
 	// largestHeaders bounds all that comes before a record's payload.
 	largestHeaders = 1024
 
@@ -88,30 +89,33 @@ const (
 	imageMethods = imagePGLZ | imageLZ4 | imageZstd
 )
 
-// readHeader takes the fixed header, and reports whether the record can concern rows.
-func (r *Record) readHeader(head []byte) bool {
-	r.XID, r.Operation, r.Manager = binary.LittleEndian.Uint32(head[4:]), head[16]&0xF0, Manager(head[17])
-	return r.Manager <= Storage || r.Manager >= Standby && r.Manager <= Heap
+// concernsRows is 1 for each Manager that is named here, and else 0.
+var concernsRows = [256]uint8{Control: 1, Transaction: 1, Storage: 1, Standby: 1, Heap2: 1, Heap: 1}
+
+// plainHeapFile returns the file of a heap record that begins as most do: with a block 0 that
+// is a page of the relation itself and has no image.
+func plainHeapFile(head []byte) (file *[fileSize]byte, plain bool) {
+	const id, flags, start = recordHeaderSize, recordHeaderSize + 1, recordHeaderSize + 4
+	if len(head) < start+fileSize || Manager(head[managerField])-Heap2 > Heap-Heap2 ||
+		head[id]|head[flags]&(forkMask|blockHasImage|blockSameFile) != 0 {
+		return nil, false
+	}
+	return (*[fileSize]byte)(head[start:]), true
 }
 
-// firstFile returns the file of a record that begins as most do: with a block 0 that
-// is a page of the relation itself and has no image. All the blocks of a heap record are
-// of one relation, so this tells another table's record at a glance.
-func firstFile(head []byte) (File, bool) {
-	const id, flags, file, end = recordHeaderSize, recordHeaderSize + 1, recordHeaderSize + 4, recordHeaderSize + 4 + fileSize
-	if len(head) < end || head[id] != 0 || head[flags]&(forkMask|blockHasImage|blockSameFile) != 0 {
-		return File{}, false
-	}
-	return fileAt(head[file:end]), true
+func locksRow(head []byte) bool {
+	const lock = 0x60
+	return Manager(head[managerField]) == Heap && head[infoField]&0xF0 == lock
 }
 
 func fileAt(b []byte) File {
 	return File{binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[4:]), binary.LittleEndian.Uint32(b[8:])}
 }
 
-// readReferences takes the headers that follow the fixed one, in a record of size
-// bytes. They end where only the payload that they announce is left.
-func (r *Record) readReferences(head []byte, size int) error {
+// readHeaders takes the headers of a record of size bytes. They end where only the payload
+// that they announce is left.
+func (r *Record) readHeaders(head []byte, size int) error {
+	r.XID, r.Operation, r.Manager = binary.LittleEndian.Uint32(head[4:]), head[infoField]&0xF0, Manager(head[managerField])
 	at, payload := recordHeaderSize, 0
 	r.Blocks, r.mainSize = r.Blocks[:0], 0
 	for at+payload+r.mainSize < size {

@@ -57,7 +57,8 @@ func Known(major int) bool { return magics[major] != 0 }
 // Handler takes the records that can concern rows.
 type Handler interface {
 	// Follows reports whether the records of a file's pages are wanted. The others are
-	// checked as they go by, and are not gathered.
+	// checked as they go by, and are not gathered. Only a record that is about no page may
+	// change the answer.
 	Follows(f File) bool
 	// Take gets those records, and the ones that are about no page.
 	Take(r *Record) error
@@ -71,6 +72,12 @@ type Scanner struct {
 	at, next tables.LSN
 	previous tables.LSN
 	record   Record
+	survey   survey
+	// asked spares a run of records of one file the call of Follows.
+	asked struct {
+		file            [fileSize]byte
+		known, followed bool
+	}
 
 	pageHeader []byte
 	// partial is a record that is not all in one piece.
@@ -133,23 +140,29 @@ func (s *Scanner) takePageHeader(data []byte) (int, error) {
 }
 
 // takeRecords takes bytes of one page: the records that are whole in place, and else
-// a piece of one.
+// a piece of one. So damage is found record by record, with its position.
 func (s *Scanner) takeRecords(data []byte) (n int, err error) {
-	for s.partial.seen == 0 && len(data)-n >= recordHeaderSize {
-		start, size := s.at+tables.LSN(n), int(binary.LittleEndian.Uint32(data[n:]))
-		if size < recordHeaderSize || size > len(data)-n {
-			break
-		}
-		s.record.Start = start
-		if err := s.takeWhole(data[n:n+size], start+tables.LSN(size)); err != nil {
-			return 0, s.fault(err)
-		}
-		n = int(min(uint64(len(data)), uint64(s.next-s.at)))
+	var last int
+	if s.partial.seen == 0 {
+		last, n = s.survey.take(data, s.at, s.previous)
 	}
 	if n == 0 {
 		n, err = s.takePiece(data)
+		return n, s.fault(err)
 	}
-	return n, s.fault(err)
+	for _, start := range s.survey.starts[:s.survey.count] {
+		whole := data[start:]
+		if whole = whole[:binary.LittleEndian.Uint32(whole)]; s.passesOver(whole) {
+			continue
+		}
+		s.record.Start = s.at + tables.LSN(start)
+		s.record.End = (s.record.Start + tables.LSN(len(whole)) + 7) &^ 7
+		if err := s.hand(whole); err != nil {
+			return 0, s.fault(err)
+		}
+	}
+	s.previous, s.next = s.at+tables.LSN(last), s.at+tables.LSN(n)
+	return min(n, len(data)), nil
 }
 
 // fault gives a position to a failure of decoding.
@@ -160,37 +173,49 @@ func (s *Scanner) fault(err error) error {
 	return err
 }
 
-func (s *Scanner) takeWhole(whole []byte, end tables.LSN) error {
-	if err := s.close(whole, crc32.Update(0, castagnoli, whole[recordHeaderSize:]), end); err != nil {
-		return err
+// passesOver tells at a glance most of the records that are not wanted: those of another table,
+// and the locks on rows. All the blocks of a heap record are of one relation.
+func (s *Scanner) passesOver(head []byte) bool {
+	file, plain := plainHeapFile(head)
+	if !plain {
+		return false
 	}
-	wanted, err := s.decide(whole, len(whole))
-	if !wanted {
+	if *file != s.asked.file || !s.asked.known {
+		s.asked.file, s.asked.followed, s.asked.known = *file, s.handler.Follows(fileAt(file[:])), true
+	}
+	return !s.asked.followed || locksRow(head)
+}
+
+// hand gives the Handler a whole record, if that is wanted.
+func (s *Scanner) hand(whole []byte) error {
+	if wanted, err := s.decide(whole, len(whole)); !wanted {
 		return err
 	}
 	s.record.attach(whole)
 	return s.handler.Take(&s.record)
 }
 
+// decide reads the headers of a record that is not passed over.
 func (s *Scanner) decide(head []byte, size int) (wanted bool, err error) {
 	r := &s.record
-	if !r.readHeader(head) {
-		return false, nil
+	if err := r.readHeaders(head, size); err != nil {
+		return false, err
 	}
-	ofTable := r.Manager == Heap || r.Manager == Heap2
-	file, known := firstFile(head)
-	if known = known && ofTable; known && !s.handler.Follows(file) {
-		return false, nil
+	if _, plain := plainHeapFile(head); plain {
+		return true, nil
 	}
-	if err := r.readReferences(head, size); err != nil || known {
-		return err == nil, err
-	}
+	s.asked.known = false
 	for i := range r.Blocks {
 		if r.Blocks[i].Main && s.handler.Follows(r.Blocks[i].File) {
 			return true, nil
 		}
 	}
-	return len(r.Blocks) == 0 && !ofTable, nil
+	return len(r.Blocks) == 0 && r.Manager != Heap && r.Manager != Heap2, nil
+}
+
+// ignores reports whether a record is of no concern, from its headers.
+func (s *Scanner) ignores(head []byte) bool {
+	return concernsRows[head[managerField]] == 0 || s.passesOver(head)
 }
 
 // close checks a record, given the checksum of all but its header, and steps past it.
@@ -202,7 +227,7 @@ func (s *Scanner) close(header []byte, checksum uint32, end tables.LSN) error {
 		return ErrMalformed
 	}
 	unit := tables.LSN(8)
-	if Manager(header[17]) == Control && header[16]&0xF0 == SwitchSegment {
+	if Manager(header[managerField]) == Control && header[infoField]&0xF0 == SwitchSegment {
 		unit = tables.LSN(s.format.SegmentSize)
 	}
 	s.previous, s.next = s.record.Start, (end+unit-1)&^(unit-1)
@@ -240,7 +265,9 @@ func (s *Scanner) takePiece(data []byte) (int, error) {
 		}
 	case p.seen < p.size:
 		p.decided, p.checksum = true, crc32.Update(0, castagnoli, p.bytes[recordHeaderSize:])
-		p.wanted, err = s.decide(p.bytes, p.size)
+		if p.wanted = !s.ignores(p.bytes); p.wanted {
+			p.wanted, err = s.decide(p.bytes, p.size)
+		}
 	default:
 		err = s.finishPartial(s.at + tables.LSN(len(data)))
 	}
@@ -255,7 +282,10 @@ func (s *Scanner) finishPartial(end tables.LSN) error {
 		p.bytes = nil
 	}
 	if whole {
-		return s.takeWhole(bytes, end)
+		p.checksum = crc32.Update(0, castagnoli, bytes[recordHeaderSize:])
 	}
-	return s.close(bytes, p.checksum, end)
+	if err := s.close(bytes, p.checksum, end); err != nil || !whole || s.ignores(bytes) {
+		return err
+	}
+	return s.hand(bytes)
 }

@@ -150,6 +150,39 @@ func TestDamageIsReportedWithItsPosition(t *testing.T) {
 	}
 }
 
+// A page's records are checked together, yet each bit counts, and what comes before the damage is still taken.
+func TestEveryFlippedBitIsFoundAtItsRecord(t *testing.T) {
+	var w writer
+	type span struct{ start, end, before int }
+	var records []span
+	for size := range 40 {
+		start, body := len(w.wal), bytes.Repeat([]byte{byte(size)}, size/2)
+		if size%2 == 0 {
+			w.add(11, 0, body)
+		} else {
+			w.add(Heap, 0, withBlock(ours, body, nil))
+		}
+		records = append(records, span{start, start + int(le.Uint32(w.wal[start:])), size / 2})
+	}
+	var v survey
+	if _, end := v.take(w.wal, logStart, 0); end != len(w.wal) || v.count != len(records)/2 {
+		t.Fatalf("the survey took %d bytes of %d, and found %d records", end, len(w.wal), v.count)
+	}
+	w.add(11, 0, make([]byte, 1<<16)) // A damaged size must have bytes to run into.
+	for _, r := range records {
+		for bit := 8 * r.start; bit < 8*r.end; bit++ {
+			var got collector
+			w.wal[bit/8] ^= 1 << (bit % 8)
+			err := NewScanner(format, logStart, &got).Feed(logStart, w.wal)
+			w.wal[bit/8] ^= 1 << (bit % 8)
+			inSize, place := bit/8 < r.start+4, "record at "+(logStart+tables.LSN(r.start)).String()
+			if err == nil || !inSize && !strings.Contains(err.Error(), place) || len(got.payloads) != r.before {
+				t.Fatalf("bit %d of the %s: %v, after %d records", bit-8*r.start, place, err, len(got.payloads))
+			}
+		}
+	}
+}
+
 func foreignLog(records, size int) []byte {
 	var w writer
 	for range records {

@@ -32,12 +32,15 @@ func MaxMemory(given int64) int64 {
 func GovernHeap(ctx context.Context, maxMemory int64) {
 	debug.SetMemoryLimit(MaxMemory(maxMemory))
 	go func() {
-		for percent, tick := 0, time.Tick(100*time.Millisecond); ; {
+		var lastSecond [10]Size // the live heap at each tick
+		for n, percent, tick := 0, 0, time.Tick(time.Second/time.Duration(len(lastSecond))); ; n = (n + 1) % len(lastSecond) {
+			live := liveHeap()
 			// Setting the percentage stops the world, so small differences are let be.
-			if want := gcPercent(liveHeap()); want < percent*9/10 || want > percent*11/10 {
+			if want := gcPercent(live, live-lastSecond[n]); want < percent*9/10 || want > percent*11/10 {
 				percent = want
 				debug.SetGCPercent(percent)
 			}
+			lastSecond[n] = live
 			select {
 			case <-ctx.Done():
 				return
@@ -65,9 +68,9 @@ func liveHeap() Size {
 	return Size(live[0].Value.Uint64())
 }
 
-// gcPercent gives a small heap enough headroom that asks do not keep the
-// collector running.
-func gcPercent(live Size) int {
+// gcPercent gives a small heap enough headroom that asks do not keep the collector
+// running. One that has just grown may grow as much again, as collecting would free little.
+func gcPercent(live, growth Size) int {
 	const headroom, least, most = 20 * MiB, 20, 500
-	return int(min(max(100*headroom/max(live, 1), least), most))
+	return int(min(max(100*max(headroom, growth)/max(live, 1), least), most))
 }

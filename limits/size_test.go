@@ -50,9 +50,12 @@ func TestShareAllowsABurstAndThenItsFraction(t *testing.T) {
 
 func TestHeadroomOfTheHeap(t *testing.T) {
 	for live, want := range map[Size]int{0: 500, 10 * MiB: 200, 40 * MiB: 50, GiB: 20} {
-		if got := gcPercent(live); got != want {
+		if got := gcPercent(live, -MiB); got != want {
 			t.Errorf("at %s the heap may grow by %d%%, want %d%%", live, got, want)
 		}
+	}
+	if got := gcPercent(GiB, GiB/2); got != 50 {
+		t.Errorf("a heap that has just doubled may grow by %d%%, want 50%%", got)
 	}
 }
 

@@ -1,9 +1,6 @@
 package cube
 
-import (
-	"straum/tables/cube/cells"
-	"straum/tables/expr"
-)
+import "straum/tables/expr"
 
 const (
 	// deltaCells bounds the unpacked cells of a Delta over all its views, so that
@@ -31,7 +28,9 @@ type Delta struct {
 	batchCells int
 
 	folding folding
-	reducer cells.Reducer
+	// A large Delta is applied in workshops of its own, so that their buffers go with it.
+	shop       workshop
+	otherShops []*workshop
 }
 
 // tableDelta is where one table's rows go.
@@ -120,7 +119,7 @@ func (d *Delta) fold(t *tableDelta, rows *expr.Block, sign int64) {
 		// a little for its last bucket to end.
 		before, after := rows.Split(view.rowsBeforeNextBucket(rows))
 		if view.fold(&d.folding, before, sign); after.Len > 0 || view.full(d.batchCells*5/4) {
-			view.flush(&d.reducer)
+			view.flush(&d.shop.reducer)
 			view.fold(&d.folding, after, sign)
 		}
 	}
@@ -131,7 +130,7 @@ func (d *Delta) fold(t *tableDelta, rows *expr.Block, sign int64) {
 			dim.fold(env, sign)
 		}
 		if dim.full(d.batchCells) {
-			dim.flush(&d.reducer)
+			dim.flush(&d.shop.reducer)
 		}
 	}
 }
@@ -152,6 +151,14 @@ func (d *Delta) Truncate(table int) {
 
 // Empty reports whether d has changed nothing since it was last applied.
 func (d *Delta) Empty() bool { return d.changes == 0 }
+
+// workshops returns at least one, and else n.
+func (d *Delta) workshops(n int) []*workshop {
+	for len(d.otherShops) < n-1 {
+		d.otherShops = append(d.otherShops, new(workshop))
+	}
+	return append([]*workshop{&d.shop}, d.otherShops[:max(n-1, 0)]...)
+}
 
 // reset readies d for more changes, once its views and dims have been taken.
 func (d *Delta) reset() {

@@ -8,11 +8,11 @@
 package cube
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,7 +32,6 @@ type Store struct {
 	// workers is how many goroutines apply a large change.
 	workers    int
 	shop       workshop
-	largeShops sync.Pool
 	background background
 }
 
@@ -71,15 +70,18 @@ func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
 			s.rows[i] += t.rows
 		}
 	}
-	large := changes > largeDelta
-	err := s.each(len(s.dims), large, func(i int, shop *workshop) error {
+	shops := []*workshop{&s.shop}
+	if changes > largeDelta {
+		shops = deltas[0].workshops(min(s.workers, max(len(s.dims), len(s.views))))
+	}
+	err := each(len(s.dims), shops, func(i int, shop *workshop) error {
 		c := gather(deltas, shop, func(d *Delta) *gatherer { return &d.dims[i].gatherer })
 		return s.dims[i].apply(&c, &shop.reducer)
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = s.each(len(s.views), large, func(i int, shop *workshop) error {
+	err = each(len(s.views), shops, func(i int, shop *workshop) error {
 		c := gather(deltas, shop, func(d *Delta) *gatherer { return &d.views[i].gatherer })
 		return s.views[i].apply(&c, shop)
 	})
@@ -94,29 +96,20 @@ func (s *Store) Apply(deltas ...*Delta) (*Snapshot, error) {
 	return s.snapshot(), nil
 }
 
-// each does n pieces of work: in parallel if they are large, in scratch space
-// that is let go unless more such work follows.
-func (s *Store) each(n int, large bool, work func(i int, shop *workshop) error) error {
-	if !large {
-		var err error
-		for i := range n {
-			err = errors.Join(err, work(i, &s.shop))
+// each does n pieces of work, in as many goroutines as there are workshops.
+func each(n int, shops []*workshop, work func(i int, shop *workshop) error) error {
+	var taken atomic.Int64
+	workIn := func(shop *workshop) (err error) {
+		for i := taken.Add(1); i <= int64(n) && err == nil; i = taken.Add(1) {
+			err = work(int(i-1), shop)
 		}
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(s.workers)
-	for i := range n {
-		group.Go(func() error {
-			shop, ok := s.largeShops.Get().(*workshop)
-			if !ok {
-				shop = new(workshop)
-			}
-			defer s.largeShops.Put(shop)
-			return work(i, shop)
-		})
+	var others errgroup.Group
+	for _, shop := range shops[1:] {
+		others.Go(func() error { return workIn(shop) })
 	}
-	return group.Wait()
+	return cmp.Or(workIn(shops[0]), others.Wait())
 }
 
 // gather empties one part of each delta into a change.

@@ -26,6 +26,8 @@ type recentCells struct {
 
 	hashes []uint64
 	fresh  []int32
+	// last has the cells of the last keys.
+	last []int32
 }
 
 // Cells finds a cell for each of some keys, which come by column, and adds those that it
@@ -35,6 +37,12 @@ func (b *Batch) Cells(keys [][]int64, cells []int32) {
 	if b.recent == nil {
 		b.recent = new(recentCells)
 	}
+	// An update's new rows follow its old ones, and as a rule have their keys.
+	if last := b.recent.last; len(last) == len(cells) && b.has(keys, last[:1]) && b.has(keys, last) {
+		copy(cells, last)
+		return
+	}
+	defer func() { b.recent.last = append(b.recent.last[:0], cells...) }()
 	known := b.Len()
 	if known == 0 {
 		b.recent.seed += oddGoldenRatio

@@ -36,6 +36,11 @@ var noBits [Padding]byte
 // Append packs values, of which there must be at least one, onto dst.
 func Append(dst []byte, values []int64) []byte {
 	least, greatest := Bounds(values)
+	return AppendWithin(dst, values, least, greatest)
+}
+
+// AppendWithin is Append for values whose bounds are known.
+func AppendWithin(dst []byte, values []int64, least, greatest int64) []byte {
 	dst = binary.AppendVarint(dst, least)
 	if len(values) == 1 {
 		return dst
@@ -47,21 +52,24 @@ func Append(dst []byte, values []int64) []byte {
 	dst = append(dst, byte(width))
 	size := byteLen(len(values), width)
 	dst = slices.Grow(dst, size+Padding)
-	out := dst[len(dst) : len(dst)+size+Padding]
+	pack(dst[len(dst):len(dst)+size+Padding], values, least, width)
+	return dst[:len(dst)+size]
+}
+
+func pack(dst []byte, values []int64, least int64, width uint) {
 	var word uint64
+	var at int
 	var filled uint
 	for _, v := range values {
 		excess := uint64(v - least)
 		word |= excess << (filled & 63)
 		if filled += width; filled >= 64 {
-			binary.LittleEndian.PutUint64(out, word)
-			out = out[8:]
-			filled -= 64
-			word = excess >> (width - filled)
+			binary.LittleEndian.PutUint64(dst[at:at+8], word)
+			at, filled = at+8, filled-64
+			word = excess >> 1 >> ((width - filled - 1) & 63)
 		}
 	}
-	binary.LittleEndian.PutUint64(out, word)
-	return dst[:len(dst)+size]
+	binary.LittleEndian.PutUint64(dst[at:at+8], word)
 }
 
 // Open points c at the column of n values that starts src, and returns what
@@ -118,9 +126,17 @@ func (c *Column) Search(from, to int, v int64) int {
 // Unpack fills dst with the values from a place on, and returns it.
 func (c *Column) Unpack(dst []int64, from int) []int64 {
 	data, least, width, mask := c.data, c.least, c.width, c.mask
-	bit := uint(from) * width
-	for i := range dst {
-		dst[i] = least + int64(load(data, bit)&mask)
+	bit, rest := uint(from)*width, dst
+	// Most columns are so narrow that one load holds four values.
+	for ; 4*width <= widestShifted && len(rest) >= 4; rest, bit = rest[4:], bit+4*width {
+		first := load(data, bit)
+		second := first >> (width & 63)
+		third := second >> (width & 63)
+		rest[0], rest[1] = least+int64(first&mask), least+int64(second&mask)
+		rest[2], rest[3] = least+int64(third&mask), least+int64(third>>(width&63)&mask)
+	}
+	for i := range rest {
+		rest[i] = least + int64(load(data, bit)&mask)
 		bit += width
 	}
 	return dst

@@ -16,6 +16,8 @@ const (
 	// sparsestHistogram is the widest range per entry at which counting into a
 	// histogram still beats sorting.
 	sparsestHistogram = 256
+	// pieceLen is how many entries of a list are unpacked at once.
+	pieceLen = 256
 )
 
 // Merger adds up entries and lists into one list. It belongs to one goroutine.
@@ -27,6 +29,7 @@ type Merger struct {
 	// histogram and occupied are all zero between merges.
 	histogram []int64
 	occupied  []uint64
+	words     []int32
 
 	values, counts []int64
 }
@@ -91,27 +94,34 @@ func (m *Merger) encode(dst []byte, trim bool) []byte {
 	if len(m.values) == 0 {
 		return dst
 	}
-	flags, extra := uint64(unitFlag), int64(0)
-	for i, count := range m.counts {
-		if count != 1 {
-			flags &^= unitFlag
-		}
-		if count < 0 {
-			flags |= signedFlag
-		}
-		extra += count - 1
-		m.counts[i] = extra
-	}
+	flags, least, greatest := totalExtras(m.counts)
 	if header := uint64(len(m.values))<<flagBits | flags; unknown == noGap {
 		dst = binary.AppendUvarint(dst, header)
 	} else {
 		dst = binary.AppendVarint(binary.AppendVarint(binary.AppendUvarint(dst, header|gapFlag), unknown.low), unknown.high)
 	}
-	dst = packed.Append(dst, m.values)
+	dst = packed.AppendWithin(dst, m.values, m.values[0], m.values[len(m.values)-1])
 	if flags&unitFlag == 0 {
-		dst = packed.Append(dst, m.counts)
+		dst = packed.AppendWithin(dst, m.counts, least, greatest)
 	}
 	return slices.Grow(dst, packed.Padding)
+}
+
+// totalExtras replaces counts by the running totals of count-1, and returns the list's flags and their bounds.
+func totalExtras(counts []int64) (flags uint64, least, greatest int64) {
+	var total, extras int64
+	for i, count := range counts {
+		total, extras = total+count-1, extras|(count-1)
+		counts[i] = total
+	}
+	switch {
+	case extras == 0:
+		return unitFlag, 0, 0
+	case extras > 0:
+		return 0, counts[0], total
+	}
+	least, greatest = packed.Bounds(counts)
+	return signedFlag, least, greatest
 }
 
 // net turns what was added into ascending values and their counts, and returns
@@ -128,7 +138,7 @@ func (m *Merger) net() (unknown gap) {
 		unknown = unknown.join(list.gap)
 	}
 	if span := uint64(greatest - least); span < min(widestHistogram, uint64(n-1)*sparsestHistogram) {
-		m.netByCounting(least, int(span)+1)
+		m.netByCounting(least, int(span)+1, n)
 	} else {
 		m.netBySorting(n)
 	}
@@ -136,7 +146,7 @@ func (m *Merger) net() (unknown gap) {
 	return unknown
 }
 
-func (m *Merger) netByCounting(least int64, span int) {
+func (m *Merger) netByCounting(least int64, span, entries int) {
 	if len(m.histogram) < span {
 		size := max(64, 1<<bits.Len(uint(span-1)))
 		m.histogram, m.occupied = make([]int64, size), make([]uint64, size/64)
@@ -145,39 +155,54 @@ func (m *Merger) netByCounting(least int64, span int) {
 	for _, entry := range m.entries {
 		count(histogram, occupied, entry.Key-least, entry.Payload)
 	}
+	m.eachPiece(func(values, counts []int64) {
+		for i, n := range counts[:len(values)] {
+			count(histogram, occupied, values[i]-least, n)
+		}
+	})
+	m.takeHistogram(occupied, least, min(entries, span))
+}
+
+// eachPiece gives f the entries of the lists, some at a time.
+func (m *Merger) eachPiece(f func(values, counts []int64)) {
 	for i := range m.lists {
-		m.lists[i].countInto(histogram, occupied, least)
-	}
-	values, counts := m.values[:0], m.counts[:0]
-	for i, word := range occupied {
-		for ; word != 0; word &= word - 1 {
-			if place := i*64 + bits.TrailingZeros64(word); histogram[place] != 0 {
-				values, counts = append(values, least+int64(place)), append(counts, histogram[place])
-				histogram[place] = 0
+		l, before := &m.lists[i], int64(0)
+		for from := 0; from < l.len; from += pieceLen {
+			n := min(pieceLen, l.len-from)
+			m.values, m.counts = resized(m.values, n), resized(m.counts, n)
+			values, counts := l.values.Unpack(m.values, from), l.extras.Unpack(m.counts, from)
+			for i, extra := range counts {
+				counts[i], before = l.sign*(extra-before+1), extra
 			}
+			f(values, counts)
 		}
 	}
-	m.values, m.counts = values, counts
-	clear(occupied)
 }
 
-func (l *signedList) countInto(histogram []int64, occupied []uint64, least int64) {
-	values, extras, previous := l.values, l.extras, int64(0)
-	for i := range l.len {
-		extra := extras.At(i)
-		count(histogram, occupied, values.At(i)-least, l.sign*(extra-previous+1))
-		previous = extra
+// takeHistogram moves its entries, which are at most so many, to values and counts. It does
+// not branch on which words are occupied or which counts cancel, as neither can be guessed.
+func (m *Merger) takeHistogram(occupied []uint64, least int64, most int) {
+	words, n := resized(m.words, len(occupied)), 0
+	for i, word := range occupied {
+		if words[n] = int32(i); word != 0 {
+			n++
+		}
 	}
+	histogram, values, counts, kept := m.histogram, resized(m.values, most), resized(m.counts, most), 0
+	for _, i := range words[:n] {
+		for word := occupied[i]; word != 0; word &= word - 1 {
+			place := int(i)*64 + bits.TrailingZeros64(word)
+			count := histogram[place]
+			if values[kept], counts[kept], histogram[place] = least+int64(place), count, 0; count != 0 {
+				kept++
+			}
+		}
+		occupied[i] = 0
+	}
+	m.words, m.values, m.counts = words, values[:kept], counts[:kept]
 }
 
-func (l *signedList) appendTo(entries []radix.Item) []radix.Item {
-	values, extras, previous := l.values, l.extras, int64(0)
-	for i := range l.len {
-		extra := extras.At(i)
-		entries, previous = append(entries, radix.Item{Key: values.At(i), Payload: l.sign * (extra - previous + 1)}), extra
-	}
-	return entries
-}
+func resized[T int32 | int64](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func count(histogram []int64, occupied []uint64, place, n int64) {
 	histogram[place] += n
@@ -186,9 +211,11 @@ func count(histogram []int64, occupied []uint64, place, n int64) {
 
 func (m *Merger) netBySorting(entries int) {
 	m.entries = slices.Grow(m.entries, entries-len(m.entries))
-	for i := range m.lists {
-		m.entries = m.lists[i].appendTo(m.entries)
-	}
+	m.eachPiece(func(values, counts []int64) {
+		for i, n := range counts[:len(values)] {
+			m.Add(values[i], n)
+		}
+	})
 	m.sorter.Sort(m.entries)
 	m.values, m.counts = m.values[:0], m.counts[:0]
 	value, count := m.entries[0].Key, int64(0)

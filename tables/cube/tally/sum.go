@@ -26,7 +26,7 @@ type Sum struct {
 	merged  []byte
 	// seen is a bitmap or a hash table of values.
 	seen  []uint64
-	piece [256]int64
+	piece [pieceLen]int64
 
 	budget Budget
 	// reserved is the most bytes that the budget has allowed.

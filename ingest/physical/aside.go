@@ -8,19 +8,22 @@ import (
 
 const (
 	// Copying a tuple costs far less than picking out the columns read, so a change keeps those
-	// of up to shortTuple bytes whole, until its transaction holds smallTransaction bytes.
-	shortTuple, smallTransaction = 512, 1 << 20
+	// of up to shortTuple bytes whole, until its transaction holds a small share of the budget.
+	shortTuple, smallShare = 512, 1024
 	// After that, so many bytes for each column read are still not worth narrowing.
 	bytesPerColumn = 12
 )
 
 // setAside keeps a change for its transaction. A tuple that it should have is nil if it is not held.
-func (p *replay) setAside(e *edit, k kind, slot uint16, before, after heap.Tuple) {
+func (p *replay) setAside(e *edit, k kind, before, after heap.Tuple) {
 	if p.origin.settled(e.record) {
 		return
 	}
 	t := p.transactions.of(e.record.XID)
 	was := t.bytes
+	if k != inserted {
+		t.vacate(e.oldPage, e.oldSlot)
+	}
 	if e.file.toast {
 		t.addChunk(e.file.leaf, before, after)
 		p.transactions.bytes += t.bytes - was
@@ -31,15 +34,14 @@ func (p *replay) setAside(e *edit, k kind, slot uint16, before, after heap.Tuple
 	}
 	for _, target := range e.file.leaf.targets {
 		k, before, after, longest := k, before, after, shortTuple
-		if was > smallTransaction {
+		if was > p.maxBytes/smallShare {
 			longest = bytesPerColumn * len(target.columns)
 		}
 		if max(len(before), len(after)) > longest || before.HasPointers() || after.HasPointers() {
 			k, before, after = p.narrower.narrow(target, k, before, after)
 			t.outOfLine = t.outOfLine || before.HasPointers() || after.HasPointers()
 		}
-		c := t.addChange(target, k, before, after)
-		c.at, c.xid, c.place = e.record.Start, e.record.XID, place{e.block.Number, slot}
+		t.addChange(target, e, k, before, after)
 	}
 	p.transactions.bytes += t.bytes - was
 }

@@ -43,6 +43,9 @@ func (p *replay) endTransaction(r *xlog.Record) error {
 	if t := p.transactions.end(&o); t != nil {
 		t.xid, t.time, t.start, t.end = o.XID, o.Time, r.Start, r.End
 		p.large.addChunks(t.chunks)
+		for _, s := range t.vacated { // No record can need those tuples again.
+			p.pages.Free(s.page, s.first, s.last)
+		}
 		p.backlog.commits = append(p.backlog.commits, t)
 	}
 	return nil

@@ -15,10 +15,8 @@ import (
 const (
 	// largeTransaction is a number of changes that takes a while to give.
 	largeTransaction = 10_000
-	// keptSpare is the most that stays allocated after a large transaction.
+	// keptSpare is the most that stays allocated after a large value.
 	keptSpare = 1 << 20
-	// blockBytes ends a block early, since its tuples may be compressed.
-	blockBytes = 32 << 10
 )
 
 // giver decodes committed transactions for the sink. It belongs to the courier while that
@@ -33,16 +31,16 @@ type giver struct {
 	hidden    bool
 
 	rows          change.Rows
+	sheet         heap.Sheet
 	before, after side
 	walker        heap.Walker
-	// rest has the rows of a column that are decoded one by one, and spare their text.
-	rest  []int
+	// spare holds the text of the rows that is not on the sheet.
 	spare []byte
 }
 
 // side is the old or the new rows of some changes.
 type side struct {
-	tuples [expr.BlockRows]heap.Tuple
+	tuples [expr.BlockRows]heap.Field
 	values expr.Block
 }
 
@@ -79,7 +77,7 @@ func (g *giver) give(t *transaction) error {
 			return err
 		}
 	}
-	if cap(g.spare) > keptSpare || t.bytes > keptSpare || t.outOfLine {
+	if cap(g.spare) > keptSpare || t.outOfLine {
 		g.spare, g.before, g.after = nil, side{}, side{}
 	}
 	g.sink.Commit(expr.NewInt(t.time).Time())
@@ -89,15 +87,7 @@ func (g *giver) give(t *transaction) error {
 // giveBlock gives the first of some changes, and those after it that are alike.
 func (g *giver) giveBlock(from *transaction, changes []rowChange) (err error) {
 	first := &changes[0]
-	t, n := from.spans[first.span].target, 0
-	for size := 0; n < min(len(changes), expr.BlockRows) && size < blockBytes; n++ {
-		c := &changes[n]
-		if c.span != first.span || c.kind != first.kind {
-			break
-		}
-		_, g.before.tuples[n], g.after.tuples[n] = from.tuples(c)
-		size += int(c.before) + int(c.after)
-	}
+	t, n := from.spans[first.span].target, g.gather(from, changes)
 	g.rows, g.spare = change.Rows{Table: t.table, Leaf: t.leaf.oid, Len: n}, g.spare[:0]
 	switch {
 	case t.leaf.dropped:
@@ -126,10 +116,27 @@ func (g *giver) giveBlock(from *transaction, changes []rowChange) (err error) {
 
 var errMisfit = errors.New("a tuple does not fit its table")
 
+// gather puts the tuples of a block of changes on the sheet, and returns how many changes that is.
+func (g *giver) gather(from *transaction, changes []rowChange) (n int) {
+	first, size := &changes[0], uint16(0)
+	for ; n < min(len(changes), expr.BlockRows); n++ {
+		c := &changes[n]
+		at := int(c.offset - first.offset)
+		if c.span != first.span || c.kind != first.kind || at+int(c.before)+int(c.after) > heap.SheetBytes {
+			break
+		}
+		middle := uint16(at) + c.before
+		size = middle + c.after
+		g.before.tuples[n], g.after.tuples[n] = heap.Field{Start: uint16(at), End: middle}, heap.Field{Start: middle, End: size}
+	}
+	copy(g.sheet[:size], from.spans[first.span].block[first.offset:])
+	return n
+}
+
 // decode fills a side's values from its tuples, a column at a time.
-func (g *giver) decode(t *target, s *side, outOfLine bool) error {
-	tuples := s.tuples[:g.rows.Len]
-	if s.values.Resize(len(t.columns), len(tuples)); !g.walker.Start(tuples, len(t.attributes)) {
+func (g *giver) decode(t *target, s *side, outOfLine bool) (err error) {
+	n := g.rows.Len
+	if s.values.Resize(len(t.columns), n); !g.walker.Start(&g.sheet, s.tuples[:n], len(t.attributes)) {
 		return errMisfit
 	}
 	for i, a := range t.attributes {
@@ -141,11 +148,12 @@ func (g *giver) decode(t *target, s *side, outOfLine bool) error {
 			continue
 		}
 		index := t.readAs[i]
-		c, values := &t.columns[index], s.values.Column(index)
-		g.rest = c.decoder.DecodePlain(values, tuples, fields, g.rest[:0])
-		for _, row := range g.rest {
-			v, err := g.decodeOne(t, index, tuples[row], fields[row], outOfLine)
-			if *values.At(row) = v; err != nil {
+		decoder, values := t.columns[index].decoder, s.values.Column(index)
+		for row := 0; row < n; row++ {
+			if row = decoder.DecodePlain(values, &g.sheet, fields, row); row == n {
+				break
+			}
+			if *values.At(row), err = g.decodeOne(t, index, fields[row], outOfLine); err != nil {
 				return err
 			}
 		}
@@ -153,14 +161,14 @@ func (g *giver) decode(t *target, s *side, outOfLine bool) error {
 	return nil
 }
 
-func (g *giver) decodeOne(t *target, index int, tuple heap.Tuple, f heap.Field, outOfLine bool) (v expr.Value, err error) {
+func (g *giver) decodeOne(t *target, index int, f heap.Field, outOfLine bool) (v expr.Value, err error) {
 	c := &t.columns[index]
 	if f == heap.Missing {
 		return c.missing, nil
 	} else if f.IsNull() {
 		return expr.Value{}, nil
 	}
-	stored, ok := heap.Varlena(tuple.Value(f)), false
+	stored, ok := heap.Varlena(g.sheet.Value(f)), false
 	switch {
 	case c.labels != nil:
 		return g.label(t, index, stored)

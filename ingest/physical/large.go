@@ -149,7 +149,7 @@ func (l *largeValues) holders(commits []*transaction) map[source]map[version]val
 			target, _, after := t.tuples(c)
 			target.eachPointer(after, func(column *column, key valueKey, _ heap.Pointer) {
 				if _, lacking := newest[key]; lacking {
-					newest[key] = holder{source{target, column}, version{c.place, c.xid}}
+					newest[key] = holder{source{target, column}, version{c.place(), c.xid}}
 				}
 			})
 		}

@@ -84,12 +84,12 @@ func (r *Reader) Follow(ctx context.Context, sink change.Sink, loaded *catalog.C
 func receive(stream *wire.Reader, p *replay) error {
 	m, err := nextMessage(stream)
 	if err == nil && len(m.wal) > 0 {
-		err = p.scanner.Feed(m.position, m.wal)
+		p.behind, err = m.more, p.scanner.Feed(m.position, m.wal)
 	}
 	if err != nil {
 		return err
 	}
-	return p.settle(m.more || stream.Buffered())
+	return p.settle(p.behind || stream.Buffered())
 }
 
 // message is one from a WAL sender. Not all have WAL.

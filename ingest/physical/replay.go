@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"straum/ingest/change"
-	"straum/ingest/physical/heap"
 	"straum/ingest/physical/pages"
 	"straum/ingest/physical/xlog"
 	"straum/limits"
@@ -31,6 +30,8 @@ type replay struct {
 	giver        *giver
 	courier      courier
 
+	// behind is set while the server has flushed WAL that it has not sent. A keepalive does not tell.
+	behind bool
 	// adriftUntil is the position by which a table that is adrift must have got its file.
 	adriftUntil tables.LSN
 
@@ -158,96 +159,4 @@ func (p *replay) outsideTransaction(r *xlog.Record, f *file) error {
 		return nil
 	}
 	return fmt.Errorf("a page of %s was changed outside any transaction, as by pg_surgery, at %s", f.leaf.name, r.Start)
-}
-
-func (p *replay) changePage(r *xlog.Record) error {
-	var h heap.Record
-	err := h.Decode(r, p.origin.format)
-	if err == nil {
-		err = p.takeImages(r)
-	}
-	if err != nil || h.Operation == heap.Other {
-		return err
-	}
-	b := &r.Blocks[0] // The scanner gives no heap record that has none.
-	f := p.relations.fileOf(b)
-	if f == nil || b.ID != 0 {
-		return xlog.ErrMalformed
-	}
-	switch h.Operation {
-	case heap.Overwrite:
-		return p.outsideTransaction(r, f)
-	case heap.Prune:
-		if page := p.pages.Find(f.key(b)); page != nil && !b.HasImage() {
-			return h.Prune(b, page, p.origin.format)
-		}
-		return nil
-	}
-	page := p.pages.Write(f.key(b), r.End)
-	if h.Fresh && !b.HasImage() {
-		page.Reset()
-	}
-	return p.changeRows(&edit{record: r, block: b, file: f, page: page}, &h)
-}
-
-// edit is a record that changes rows, and the page of its block 0.
-type edit struct {
-	record *xlog.Record
-	block  *xlog.Block
-	file   *file
-	page   *heap.Page
-}
-
-func (p *replay) changeRows(e *edit, h *heap.Record) error {
-	switch h.Operation {
-	case heap.Insert:
-		return p.insert(e, h.New, e.block.Data)
-	case heap.MultiInsert:
-		return h.Inserted(e.block, func(slot uint16, t heap.Tuple) error { return p.insert(e, slot, t) })
-	case heap.Update:
-		return p.update(e, h)
-	case heap.Delete: // The tuple stays, since the transaction may yet roll back.
-		p.setAside(e, deleted, h.Old, e.page.Tuple(h.Old), nil)
-	case heap.Cancel:
-		p.transactions.cancel(e.record.XID, e.file, place{e.block.Number, h.Old})
-	}
-	return nil
-}
-
-// put brings a slot up to date, unless an image has, and returns its tuple. That is
-// nil if it is not known.
-func (e *edit) put(slot uint16, t heap.Tuple) (heap.Tuple, error) {
-	switch {
-	case e.block.HasImage():
-		return e.page.Tuple(slot), nil
-	case t == nil:
-		e.page.Free(slot)
-		return nil, nil
-	}
-	return t, e.page.Put(slot, t)
-}
-
-func (p *replay) insert(e *edit, slot uint16, t heap.Tuple) error {
-	t, err := e.put(slot, t)
-	if err == nil {
-		p.setAside(e, inserted, slot, nil, t)
-	}
-	return err
-}
-
-func (p *replay) update(e *edit, h *heap.Record) (err error) {
-	origin := e.page
-	if b := e.record.Block(1); b != nil && b.Main {
-		origin = p.pages.Write(e.file.key(b), e.record.End)
-	}
-	var t heap.Tuple
-	if !e.block.HasImage() {
-		if t, err = h.Successor(e.block, origin.Tuple(h.Old), &p.spare); err != nil {
-			return err
-		}
-	}
-	if t, err = e.put(h.New, t); err == nil { // It may move the old tuple.
-		p.setAside(e, updated, h.New, origin.Tuple(h.Old), t)
-	}
-	return err
 }

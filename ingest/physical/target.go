@@ -29,7 +29,7 @@ type column struct {
 	// attribute is an index into the target's attributes.
 	attribute int
 	kind      expr.Kind
-	decoder   datum.Decoder
+	decoder   *datum.Decoder
 	// An opaque column is only tested for null. One that is variable is a heap.Varlena.
 	opaque, variable bool
 	// missing is its value in the rows that are older than the column.

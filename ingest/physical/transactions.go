@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"straum/ingest/physical/heap"
+	"straum/ingest/physical/pages"
 	"straum/ingest/physical/xlog"
 	"straum/tables"
 )
@@ -35,19 +36,26 @@ type place struct {
 // pointer for the collector to follow.
 type rowChange struct {
 	at tables.LSN
-	// xid is that of the subtransaction, and place that of the new tuple.
-	xid   uint32
-	place place
+	// xid is that of the subtransaction. The new tuple is in block and slot.
+	xid, block uint32
 	// Its two tuples, of these sizes, lie from an offset on in one of its transaction's spans.
-	span, offset  uint32
-	before, after uint16
-	kind          kind
+	span, offset        uint32
+	before, after, slot uint16
+	kind                kind
 }
+
+func (c *rowChange) place() place { return place{c.block, c.slot} }
 
 // span is a run of changes to one target, whose tuples lie in one block.
 type span struct {
 	target *target
 	block  []byte
+}
+
+// slots are some that follow each other on a page.
+type slots struct {
+	page        pages.Key
+	first, last uint16
 }
 
 // transaction is what one transaction or subtransaction has done to the tables.
@@ -57,11 +65,15 @@ type transaction struct {
 	changes []rowChange
 	spans   []span
 	chunks  []chunk
+	// vacated hold the tuples that it has deleted or replaced.
+	vacated []slots
 	// outOfLine is set if a tuple holds a heap.Pointer.
 	outOfLine bool
 	// arena is the newest of the blocks that the tuples and chunks lie in.
 	arena []byte
-	bytes int64
+	// spanning is the target of the last span, if that lies in the arena.
+	spanning *target
+	bytes    int64
 
 	// These are set at the commit, whose record lies from start to end.
 	xid        uint32
@@ -76,10 +88,10 @@ const (
 	spareCount, spareChanges = 4, 4096
 )
 
-// reserve makes room for more than size bytes at the end of the arena.
+// reserve makes room at the end of the arena.
 func (t *transaction) reserve(size int) {
-	if cap(t.arena)-len(t.arena) <= size {
-		t.arena = make([]byte, 0, max(size+1, min(2*cap(t.arena), largestArena)))
+	if cap(t.arena)-len(t.arena) < size {
+		t.arena, t.spanning = make([]byte, 0, max(size, min(2*cap(t.arena), largestArena))), nil
 	}
 }
 
@@ -89,23 +101,34 @@ func (t *transaction) tuples(c *rowChange) (target *target, before, after heap.T
 	return s.target, tuples[:c.before], tuples[c.before:][:c.after]
 }
 
-// addChange returns the change, for the caller to say where it happened.
-func (t *transaction) addChange(target *target, k kind, before, after heap.Tuple) *rowChange {
+func (t *transaction) addChange(target *target, e *edit, k kind, before, after heap.Tuple) {
 	size := len(before) + len(after)
-	t.reserve(size)
-	if n := len(t.spans); n == 0 || t.spans[n-1].target != target || &t.spans[n-1].block[0] != &t.arena[:1][0] {
-		t.spans = append(t.spans, span{target, t.arena[:cap(t.arena)]})
+	if t.reserve(size); t.spanning != target {
+		t.spans, t.spanning = append(t.spans, span{target, t.arena[:cap(t.arena)]}), target
 		t.bytes += int64(unsafe.Sizeof(span{}))
 	}
-	from := len(t.arena)
-	t.arena = t.arena[:from+size]
-	copy(t.arena[from:], before)
-	copy(t.arena[from+len(before):], after)
+	from, n := len(t.arena), len(t.changes)
+	if n == cap(t.changes) {
+		t.changes = slices.Grow(t.changes, 1)
+	}
+	t.arena, t.changes = t.arena[:from+size], t.changes[:n+1]
 	t.bytes += int64(size) + int64(unsafe.Sizeof(rowChange{}))
-	t.changes = append(t.changes, rowChange{})
-	c := &t.changes[len(t.changes)-1]
-	c.span, c.offset, c.before, c.after, c.kind = uint32(len(t.spans)-1), uint32(from), uint16(len(before)), uint16(len(after)), k
-	return c
+	c := &t.changes[n]
+	c.at, c.xid, c.block, c.slot, c.kind = e.record.Start, e.record.XID, e.block.Number, e.slot, k
+	c.span, c.offset, c.before, c.after = uint32(len(t.spans)-1), uint32(from), uint16(len(before)), uint16(len(after))
+	if len(before) > 0 {
+		copy(t.arena[from:], before)
+	}
+	copy(t.arena[from+len(before):], after)
+}
+
+func (t *transaction) vacate(page pages.Key, slot uint16) {
+	if n := len(t.vacated); n > 0 && t.vacated[n-1].page == page && t.vacated[n-1].last+1 == slot {
+		t.vacated[n-1].last = slot
+		return
+	}
+	t.vacated = append(t.vacated, slots{page, slot, slot})
+	t.bytes += int64(unsafe.Sizeof(slots{}))
 }
 
 // absorb takes over what a subtransaction did.
@@ -115,6 +138,7 @@ func (t *transaction) absorb(part *transaction) {
 		t.changes = append(t.changes, c)
 	}
 	t.spans, t.chunks = append(t.spans, part.spans...), append(t.chunks, part.chunks...)
+	t.vacated = append(t.vacated, part.vacated...)
 	t.outOfLine, t.bytes = t.outOfLine || part.outOfLine, t.bytes+part.bytes
 }
 
@@ -143,7 +167,10 @@ type transactions struct {
 	last    *transaction
 	lastXID uint32
 	spare   []*transaction
-	bytes   int64
+	// likely is the size of the last to end, which the next that is made gets room for. A backlog
+	// has no spare ones at first, and growing each would leave twice its size as garbage.
+	likely struct{ changes, bytes int }
+	bytes  int64
 }
 
 func newTransactions() transactions { return transactions{open: map[uint32]*transaction{}} }
@@ -158,7 +185,8 @@ func (ts *transactions) of(xid uint32) *transaction {
 		if n := len(ts.spare); n > 0 {
 			t, ts.spare = ts.spare[n-1], ts.spare[:n-1]
 		} else {
-			t = &transaction{}
+			t = &transaction{changes: make([]rowChange, 0, ts.likely.changes), arena: make([]byte, 0, ts.likely.bytes)}
+			ts.likely.changes, ts.likely.bytes = 0, 0
 		}
 		ts.open[xid] = t
 	}
@@ -174,7 +202,7 @@ func (ts *transactions) cancel(xid uint32, f *file, at place) {
 	}
 	left := len(f.leaf.targets)
 	for i := len(t.changes) - 1; i >= 0 && left > 0; i-- {
-		if c := &t.changes[i]; t.spans[c.span].target.leaf == f.leaf && c.place == at {
+		if c := &t.changes[i]; t.spans[c.span].target.leaf == f.leaf && c.place() == at {
 			t.changes, left = slices.Delete(t.changes, i, i+1), left-1
 		}
 	}
@@ -196,6 +224,9 @@ func (ts *transactions) end(o *xlog.Outcome) *transaction {
 	if merged && o.Committed {
 		slices.SortStableFunc(whole.changes, func(a, b rowChange) int { return cmp.Compare(a.at, b.at) })
 	}
+	if whole != nil && len(whole.changes) <= spareChanges {
+		ts.likely.changes, ts.likely.bytes = len(whole.changes), min(int(whole.bytes), largestArena)
+	}
 	return whole
 }
 
@@ -216,7 +247,7 @@ func (ts *transactions) release(t *transaction) {
 	ts.bytes -= t.bytes
 	if cap(t.changes) <= spareChanges && len(t.chunks) == 0 {
 		clear(t.spans)
-		*t = transaction{changes: t.changes[:0], spans: t.spans[:0], arena: t.arena[:0]}
+		*t = transaction{changes: t.changes[:0], spans: t.spans[:0], vacated: t.vacated[:0], arena: t.arena[:0]}
 		ts.spare = append(ts.spare, t)
 	}
 }

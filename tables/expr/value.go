@@ -90,6 +90,18 @@ func NewScaled(coefficient int64, scale int32) Value {
 	return Value{n: coefficient, aux: scale, form: formScaled}
 }
 
+// SetInt is NewInt in place. It stores no pointer, which would be slow while the collector runs.
+func (v *Value) SetInt(n int64) {
+	v.s = v.s[:0]
+	v.n, v.aux, v.form = n, 0, formInt
+}
+
+// SetScaled is NewScaled in place, like SetInt.
+func (v *Value) SetScaled(coefficient int64, scale int32) {
+	v.s = v.s[:0]
+	v.n, v.aux, v.form = coefficient, scale, formScaled
+}
+
 // NewNonFinite returns the numeric NaN or infinity that f is.
 func NewNonFinite(f float64) Value {
 	v := NewFloat(f)

@@ -18,12 +18,16 @@ type field struct {
 
 const countSize, sizeSize = 2, 4
 
+var integerSizes = map[expr.Kind]int{expr.Int2: 2, expr.Int4: 4, expr.Int8: 8, expr.Timestamp: 8, expr.TimestampTZ: 8}
+
+// IntegerSize returns the size of a kind whose bytes are just what Value.Int gives, and else 0.
+func IntegerSize(kind expr.Kind) int { return integerSizes[kind] }
+
 // ForRows returns the RowDecoder for columns of some kinds.
 func ForRows(kinds []expr.Kind) RowDecoder {
-	integerSizes := map[expr.Kind]int{expr.Int2: 2, expr.Int4: 4, expr.Int8: 8, expr.Timestamp: 8, expr.TimestampTZ: 8}
 	d := make(RowDecoder, len(kinds))
 	for i, kind := range kinds {
-		d[i] = field{For(kind), integerSizes[kind]}
+		d[i] = field{For(kind), IntegerSize(kind)}
 	}
 	return d
 }
@@ -91,7 +95,8 @@ func readIntegers(dst expr.Column, size int, rows [][]byte, offsets []int, i int
 			break
 		}
 		// The row's count and the value's size make up the word.
-		*dst.At(i), offsets[i] = expr.NewInt(int64(binary.BigEndian.Uint64(row[end-wordSize:end]))<<unused>>unused), end
+		dst.At(i).SetInt(int64(binary.BigEndian.Uint64(row[end-wordSize:end])) << unused >> unused)
+		offsets[i] = end
 	}
 	return i
 }

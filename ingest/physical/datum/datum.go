@@ -13,15 +13,17 @@ import (
 
 // Decoder decodes the values of one kind, but for enums, which are stored as OIDs.
 type Decoder struct {
-	kind expr.Kind
 	// convert appends the wire's form of a stored value, and is nil if they are the same.
 	convert func(dst, stored []byte) ([]byte, bool)
 	decode  pgvalue.Decoder
+	// integerSize is that of a value which is a plain integer, and else 0.
+	integerSize int
+	numeric     bool
 }
 
 // For returns the Decoder of a kind.
-func For(kind expr.Kind) Decoder {
-	d := Decoder{kind: kind, decode: pgvalue.For(kind)}
+func For(kind expr.Kind) *Decoder {
+	d := &Decoder{decode: pgvalue.For(kind), integerSize: pgvalue.IntegerSize(kind), numeric: kind == expr.Numeric}
 	switch kind {
 	case expr.Int2, expr.Int4, expr.Int8, expr.Float4, expr.Float8, expr.Date, expr.Timestamp, expr.TimestampTZ:
 		d.convert = appendWord
@@ -37,7 +39,7 @@ func For(kind expr.Kind) Decoder {
 
 // Decode takes a value with no header of length, and reports whether it is well
 // formed. Text in the result lies in stored, or at the end of spare.
-func (d Decoder) Decode(stored []byte, spare *[]byte) (expr.Value, bool) {
+func (d *Decoder) Decode(stored []byte, spare *[]byte) (expr.Value, bool) {
 	if d.convert == nil {
 		return d.decode(stored)
 	}

@@ -2,6 +2,7 @@ package datum
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -46,9 +47,10 @@ func FuzzDecode(f *testing.F) {
 	for _, s := range samples {
 		f.Add(uint8(s.kind), []byte(s.stored))
 	}
+	sheet := new(heap.Sheet)
 	f.Fuzz(func(t *testing.T, kind uint8, stored []byte) {
 		v, ok := For(expr.Kind(kind)).Decode(stored, new([]byte))
-		if plain, is := plainNumeric(stored); is && expr.Kind(kind) == expr.Numeric && v != plain {
+		if plain, is := plainNumeric(sheet, stored); is && expr.Kind(kind) == expr.Numeric && v != plain {
 			t.Fatalf("the short cut gives %v for %v", plain, v)
 		}
 		if ok && expr.Kind(kind) == expr.JSONB && utf8.ValidString(v.Str()) && len(stored) < 10_000 && !json.Valid([]byte(v.Str())) {
@@ -57,20 +59,36 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-// plainNumeric decodes a numeric as a tuple's only value, and reports whether it took the short cut.
-func plainNumeric(stored []byte) (expr.Value, bool) {
-	tuple, v := append(heap.Tuple{1, 0, 0, 0, 24, 0, byte(len(stored)+1)<<1 | 1}, stored...), make([]expr.Value, 1)
-	rest := For(expr.Numeric).DecodePlain(expr.ColumnOf(v), []heap.Tuple{tuple}, []heap.Field{{Start: 6, End: uint16(len(tuple))}}, nil)
-	return v[0], len(rest) == 0
+// plainNumeric reports whether a numeric takes the short cut, with other bytes after it on the sheet.
+func plainNumeric(sheet *heap.Sheet, stored []byte) (expr.Value, bool) {
+	if len(stored) > 100 {
+		return expr.Value{}, false
+	}
+	copy(sheet[:], slices.Concat([]byte{byte(len(stored)+1)<<1 | 1}, stored, []byte("what follows")))
+	v := []expr.Value{expr.NewString("stale")}
+	decoded := For(expr.Numeric).DecodePlain(expr.ColumnOf(v), sheet, []heap.Field{{End: uint16(1 + len(stored))}}, 0)
+	return v[0], decoded == 1
+}
+
+func TestPlainIntegersKeepTheirSigns(t *testing.T) {
+	var sheet heap.Sheet
+	copy(sheet[:], "\xfe\xff\x00\x80\x01\x00\x00\x80")
+	for kind, size := range map[expr.Kind]uint16{expr.Int2: 2, expr.Int4: 4, expr.Int8: 8, expr.Timestamp: 8} {
+		got, fields := make([]expr.Value, 2), []heap.Field{{End: size}, {}}
+		want, _ := For(kind).Decode(sheet[:size], new([]byte))
+		if n := For(kind).DecodePlain(expr.ColumnOf(got), &sheet, fields, 0); n != 1 || got[0] != want {
+			t.Errorf("decoded %d values of %d bytes as %v, want one as %v", n, size, got[0], want)
+		}
+	}
 }
 
 func TestTheShortCutAgreesWithTheDecoderOnEveryHeader(t *testing.T) {
-	decoder, fitted := For(expr.Numeric), 0
+	decoder, sheet, fitted := For(expr.Numeric), new(heap.Sheet), 0
 	for head := range 1 << 16 {
 		const digits = "\x0f\x27\x01\x00\xd2\x04\x0f\x27" // 9999, 1, 1234, 9999
 		for size := 0; size <= len(digits); size += 2 {
 			stored := append([]byte{byte(head), byte(head >> 8)}, digits[:size]...)
-			got, is := plainNumeric(stored)
+			got, is := plainNumeric(sheet, stored)
 			if !is {
 				continue
 			}

@@ -1,65 +1,78 @@
 package datum
 
 import (
-	"encoding/binary"
-
 	"straum/ingest/physical/heap"
 	"straum/tables/expr"
 )
 
 // DecodePlain fills dst with those values of a column that cost less than a call does: integers,
-// and numerics of few digits. It appends the other rows to rest, the nulls among them.
-func (d Decoder) DecodePlain(dst expr.Column, tuples []heap.Tuple, fields []heap.Field, rest []int) []int {
-	switch d.kind {
-	case expr.Int2, expr.Int4, expr.Int8, expr.Timestamp, expr.TimestampTZ:
-		return decodeIntegers(dst, tuples, fields, rest)
-	case expr.Numeric:
-		return decodeShortNumerics(dst, tuples, fields, rest)
+// and numerics of few digits. It goes from row i on, and returns the first that has another, or none.
+func (d *Decoder) DecodePlain(dst expr.Column, sheet *heap.Sheet, fields []heap.Field, i int) int {
+	switch {
+	case d.integerSize > 0:
+		return decodeIntegers(dst, sheet, fields, i, d.integerSize)
+	case d.numeric:
+		return decodeShortNumerics(dst, sheet, fields, i)
 	}
-	for i := range fields {
-		rest = append(rest, i)
-	}
-	return rest
+	return i
 }
 
-func decodeIntegers(dst expr.Column, tuples []heap.Tuple, fields []heap.Field, rest []int) []int {
-	for i, f := range fields[:len(tuples)] {
-		if f.IsNull() {
-			rest = append(rest, i)
-		} else {
-			*dst.At(i) = expr.NewInt(tuples[i].Integer(f))
-		}
+func decodeIntegers(dst expr.Column, sheet *heap.Sheet, fields []heap.Field, i, size int) int {
+	unused := uint(64-8*size) & 63
+	for ; uint(i) < uint(len(fields)) && !fields[i].IsNull(); i++ {
+		dst.At(i).SetInt(int64(sheet.Word(fields[i].Start)) << unused >> unused)
 	}
-	return rest
+	return i
 }
 
-// decodeShortNumerics takes those of the short form whose header and digits fit a word. Their
-// number of digits differs from row to row, so nothing here branches on it.
-func decodeShortNumerics(dst expr.Column, tuples []heap.Tuple, fields []heap.Field, rest []int) []int {
-	const wordSize, mostDigits = 8, 3
-	for i, f := range fields[:len(tuples)] {
-		t, size := tuples[i], f.Size()-1
-		if size < 2 || size > wordSize || size%2 != 0 || t[f.Start]&1 == 0 {
-			rest = append(rest, i)
-			continue
+// decodeShortNumerics takes those of the short form that have up to three digits. Their number
+// differs from row to row, so nothing here branches on it.
+func decodeShortNumerics(dst expr.Column, sheet *heap.Sheet, fields []heap.Field, i int) int {
+	for ; uint(i) < uint(len(fields)) && !fields[i].IsNull(); i++ {
+		at := fields[i].Start
+		size, word := &shortSizes[sheet[at]], sheet.Word(at+1)
+		head := uint16(word)
+		place := shortPlaces[head]
+		if place <= size.lowestPlace-1 { // For any other size this wraps round, and so holds.
+			break
 		}
-		word := binary.LittleEndian.Uint64(t[f.End-wordSize:f.End]) >> ((wordSize - size) * 8 & 63)
-		weight, sign, scale := shortHeader(uint16(word))
-		// The first digit times 10^(shift-3) is its part of the coefficient. Only the last can reach past the scale.
-		shift := 4*int(int16(weight)) + int(scale) + 3
-		if word&special != short || shift < 2*size-8 || shift+4*mostDigits >= len(powersOfTen) {
-			rest = append(rest, i)
-			continue
-		}
-		powers := powersOfTen[shift+4:][:9]
-		coefficient := int64((word>>16&0xFFFF*powers[8] + word>>32&0xFFFF*powers[4] + word>>48*powers[0]) / 1000)
+		digits, worth := word>>16&size.digits, &digitWorths[place%places]
+		coefficient := int64((digits&0xFFFF*worth[0] + digits>>16&0xFFFF*worth[1] + digits>>32*worth[2]) / 1000)
+		_, sign, scale := shortHeader(head)
 		if sign != 0 {
 			coefficient = -coefficient
 		}
-		*dst.At(i) = expr.NewScaled(coefficient, int32(scale))
+		dst.At(i).SetScaled(coefficient, int32(scale))
 	}
-	return rest
+	return i
 }
 
-// powersOfTen are as many as a digit can be multiplied by in 64 bits, after room for the digits that are not there.
-var powersOfTen = [...]uint64{12: 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+// A digit's place is 1 if it counts thousandths of the coefficient's unit, and one more for each
+// power of ten above. So many places keep the sum within 64 bits.
+const places = 16
+
+// shortPlaces has the first digit's place for each header, or 0 if it has none or is of another form.
+var shortPlaces = func() (byHeader [1 << 16]uint8) {
+	for head := uint16(short); head&special == short; head++ {
+		weight, _, scale := shortHeader(head)
+		if place := 4*int(int16(weight)) + int(scale) + 4; place > 0 && place < places {
+			byHeader[head] = uint8(place)
+		}
+	}
+	return byHeader
+}()
+
+// digitWorths has, by the place of the first of three digits, what each is worth in thousandths.
+var digitWorths = func() (byPlace [places][3]uint64) {
+	for place, worth := 1, uint64(1); place < places; place, worth = place+1, 10*worth {
+		byPlace[place] = [3]uint64{worth, worth / 1e4, worth / 1e8}
+	}
+	return byPlace
+}()
+
+// shortSizes is by the first byte of a value, which for these is its size. It has a mask for the
+// digits, and the lowest place of the first at which the last has one too.
+var shortSizes = [256]struct {
+	digits      uint64
+	lowestPlace uint8
+}{3<<1 | 1: {0, 1}, 5<<1 | 1: {1<<16 - 1, 1}, 7<<1 | 1: {1<<32 - 1, 5}, 9<<1 | 1: {1<<48 - 1, 9}}

@@ -2,7 +2,6 @@ package heap
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -101,12 +100,6 @@ func FuzzTuple(f *testing.F) {
 			if length := attributes[i].Length; !f.IsNull() && length > 0 && len(field) != length {
 				t.Fatalf("column %d has %d bytes, want %d", i, len(field), length)
 			}
-			if n := len(field); attributes[i].Length == n && (n == 2 || n == 4 || n == 8) {
-				got := Tuple(tuple).Integer(f)
-				if !bytes.HasPrefix(binary.LittleEndian.AppendUint64(nil, uint64(got)), field) || got>>(8*n-1) != int64(int8(field[n-1])>>7) {
-					t.Fatalf("read %x as %d", field, got)
-				}
-			}
 			if v := Varlena(field); v.IsPointer() {
 				v.Pointer().Contents(tuple)
 			} else {
@@ -124,15 +117,33 @@ func FuzzWalkerAgreesWithSplit(f *testing.F) {
 	f.Add(row, row, []byte{1, 0, 5, 0, 2, 4})
 	f.Add(row, []byte(tupleOf(4, 0b1011, "t\x05a\x00\x14\x00\x00\x00b")), []byte{1, 0, 5, 0, 2})
 	f.Add(row, row[:20], []byte{1, 0, 5})
+	f.Add([]byte(tupleOf(2, 0b10, "12")), []byte(tupleOf(2, 0b11, "1234")), []byte{2, 2})
+	f.Add([]byte(tupleOf(3, 0b110, "1234")), []byte(tupleOf(3, 0b111, "123456")), []byte{2, 2, 2})
+	f.Add(row, row, []byte{15, 2, 4, 5, 16})
+	sheet := new(Sheet)
 	f.Fuzz(func(t *testing.T, first, second, shapes []byte) {
-		tuples, attributes := []Tuple{first, second}, attributesOf(shapes[:min(len(shapes), mostColumns)])
-		want := [2][]Field{make([]Field, len(attributes)), make([]Field, len(attributes))}
-		wellFormed := tuples[0].Split(attributes, want[0]) && tuples[1].Split(attributes, want[1])
+		if len(first)+len(second) > SheetBytes {
+			return
+		}
+		attributes, start := attributesOf(shapes[:min(len(shapes), mostColumns)]), SheetBytes-len(first)-len(second)
+		copy(sheet[start:], slices.Concat(first, second))
+		tuples := []Field{{uint16(start), uint16(start + len(first))}, {uint16(start + len(first)), SheetBytes}}
+		want, wellFormed := [2][]Field{}, true
+		for i, tuple := range tuples {
+			want[i] = make([]Field, len(attributes))
+			wellFormed = wellFormed && Tuple(sheet.Value(tuple)).Split(attributes, want[i])
+			for k, f := range want[i] {
+				if !f.IsNull() {
+					want[i][k] = Field{tuple.Start + f.Start, tuple.Start + f.End}
+				}
+			}
+		}
 		var w Walker
-		ok := w.Start(tuples, len(attributes))
+		ok := w.Start(sheet, tuples, len(attributes))
 		for i := 0; ok && i < len(attributes); i++ {
 			var got []Field
-			if got, ok = w.Next(attributes[i]); ok && wellFormed && !slices.Equal(got, []Field{want[0][i], want[1][i]}) {
+			got, ok = w.Next(attributes[i])
+			if ok && wellFormed && attributes[i].Need != NeedNothing && !slices.Equal(got, []Field{want[0][i], want[1][i]}) {
 				t.Fatalf("column %d is at %v, want %v and %v", i, got, want[0][i], want[1][i])
 			}
 		}

@@ -66,6 +66,15 @@ func (p *Page) Tuple(slot uint16) Tuple {
 	return Tuple(p[offset+omitted : offset+length])
 }
 
+// Empty reports whether no slot has a tuple.
+func (p *Page) Empty() bool {
+	slot := p.Slots() // The newest are the likeliest to be there.
+	for slot > 0 && p.Tuple(slot) == nil {
+		slot--
+	}
+	return slot == 0
+}
+
 // Free forgets the tuple in a slot.
 func (p *Page) Free(slot uint16) {
 	if slot != 0 && slot <= p.Slots() {

@@ -1,6 +1,10 @@
 package heap
 
-import "straum/ingest/physical/xlog"
+import (
+	"encoding/binary"
+
+	"straum/ingest/physical/xlog"
+)
 
 // Operation is what a record of xlog.Heap or xlog.Heap2 does.
 type Operation uint8
@@ -47,28 +51,25 @@ type Record struct {
 // Decode reads the main data of a record of xlog.Heap or xlog.Heap2.
 func (h *Record) Decode(r *xlog.Record, f xlog.Format) error {
 	h.Operation, h.Fresh = operationOf(r, f), r.Operation&startsPage != 0
-	c := xlog.Cursor{Rest: r.Main}
-	switch h.Operation {
-	case Insert:
-		h.New = c.Uint16()
-	case MultiInsert:
-		if _, h.count = c.Uint16(), c.Uint16(); !h.Fresh {
-			h.slots = c.Take(2 * int(h.count))
-		}
-	case Update:
-		_, h.Old, _, h.flags, _, h.New = c.Uint32(), c.Uint16(), c.Uint8(), c.Uint8(), c.Uint32(), c.Uint16()
-	case Delete:
-		if _, h.Old, _, h.flags = c.Uint32(), c.Uint16(), c.Uint8(), c.Uint8(); h.flags&cancelsInsert != 0 {
+	le, main := binary.LittleEndian, r.Main
+	switch {
+	case h.Operation == Insert && len(main) >= 2:
+		h.New = le.Uint16(main)
+	case h.Operation == Update && len(main) >= 14:
+		h.Old, h.flags, h.New = le.Uint16(main[4:]), main[7], le.Uint16(main[12:])
+	case h.Operation == Delete && len(main) >= 8:
+		if h.Old, h.flags = le.Uint16(main[4:]), main[7]; h.flags&cancelsInsert != 0 {
 			h.Operation = Cancel
 		}
-	case Prune:
-		if f.Major >= 17 {
-			_, h.flags = c.Uint8(), c.Uint8()
-		} else {
-			_, h.count = c.Uint32(), c.Uint16()
+	case h.Operation == MultiInsert && len(main) >= 4:
+		if h.count, h.slots = le.Uint16(main[2:]), main[4:]; !h.Fresh && len(h.slots) < 2*int(h.count) {
+			return xlog.ErrMalformed
 		}
-	}
-	if c.Short {
+	case h.Operation == Prune && f.Major >= 17 && len(main) >= 2:
+		h.flags = main[1]
+	case h.Operation == Prune && f.Major < 17 && len(main) >= 6:
+		h.count = le.Uint16(main[4:])
+	case h.Operation != Other && h.Operation != Overwrite:
 		return xlog.ErrMalformed
 	}
 	return nil

@@ -16,6 +16,7 @@ const (
 	omitted                = 18
 	tupleHeaderSize        = 5
 	flagsField, startField = 2, 4
+	widestAlignment        = 8
 
 	countMask   = 0x7FF
 	hasNulls    = 0x01
@@ -34,7 +35,8 @@ func (t Tuple) dataOffset() (int, bool) {
 // start is dataOffset for a tuple whose columns are to be found.
 func (t Tuple) start() (int, bool) {
 	at, ok := t.dataOffset()
-	return at, ok && len(t) <= xlog.PageSize && (t[flagsField]&hasNulls == 0 || t.columns() <= 8*(at-tupleHeaderSize))
+	return at, ok && t[startField]%widestAlignment == 0 && len(t) <= xlog.PageSize &&
+		(t[flagsField]&hasNulls == 0 || t.columns() <= 8*(at-tupleHeaderSize))
 }
 
 func (t Tuple) columns() int { return int(binary.LittleEndian.Uint16(t) & countMask) }
@@ -53,7 +55,7 @@ type Attribute struct {
 
 func (a Attribute) align(at int) int { return at + -(at+omitted)&(a.Alignment-1) }
 
-// Field is where in its Tuple a value lies. That of a null is zero. It is no slice, since
+// Field is where in its Tuple or Sheet a value lies. That of a null is zero. It is no slice, since
 // storing a pointer costs more than finding the value.
 type Field struct{ Start, End uint16 }
 
@@ -68,12 +70,6 @@ func (f Field) Size() int { return int(f.End - f.Start) }
 
 // Value returns a stored value, with its header if it has one.
 func (t Tuple) Value(f Field) []byte { return t[f.Start:f.End] }
-
-// Integer returns a value of up to 8 bytes as a number. It must end at least 8 bytes in, as any
-// of 2 or more does after the header.
-func (t Tuple) Integer(f Field) int64 {
-	return int64(binary.LittleEndian.Uint64(t[f.End-8:f.End])) >> ((f.Start - f.End) * 8 & 63)
-}
 
 // Split fills fields with the first columns, one for each attribute, and reports whether they
 // are well formed.

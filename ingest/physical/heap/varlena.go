@@ -53,8 +53,8 @@ type Pointer struct {
 // IsPointer reports whether the value is stored out of line.
 func (v Varlena) IsPointer() bool { return len(v) == pointerLength && v[0] == pointerMark }
 
-// IsShort reports whether the value follows a header of one byte.
-func (v Varlena) IsShort() bool { return v[0]&1 != 0 && v[0] != pointerMark }
+// isShort reports whether the first byte of a Varlena is all its header.
+func isShort(first byte) bool { return first&1 != 0 && first != pointerMark }
 
 // Pointer decodes a value for which IsPointer holds.
 func (v Varlena) Pointer() Pointer {

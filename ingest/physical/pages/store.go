@@ -18,7 +18,8 @@ import (
 const Cost = xlog.PageSize + 96
 
 const (
-	slabPages = 32
+	// Slabs are made ahead once they would add little to the memory held.
+	manySlabs = 8 * readySlabs
 	// A page that is one of the last few queued stays where it is when it is used again. An
 	// update may go back and forth between two pages, and writers take turns.
 	lastFew = 8
@@ -36,21 +37,22 @@ type entry struct {
 	queue, before, after place
 }
 
-type slab [slabPages]heap.Page
-
 // Store is a set of pages, which lie without gaps in slabs. A page that it returns is valid until
-// the next Checkpoint or Evict.
+// the next Free, Checkpoint or Evict.
 type Store struct {
 	places  map[Key]place
 	entries queues
 	slabs   []*slab
+	supply  supply
 	turns   int
 	// guesses spares most records the map. It has where a page was last found, by its block's low bits.
 	guesses [256]place
 }
 
 // NewStore returns an empty Store.
-func NewStore() *Store { return &Store{places: map[Key]place{}, entries: newQueues()} }
+func NewStore() *Store {
+	return &Store{places: map[Key]place{}, entries: newQueues(), supply: supply{ready: make(chan *slab, readySlabs)}}
+}
 
 // Len returns the number of pages held.
 func (s *Store) Len() int { return len(s.entries) - int(firstPage) }
@@ -102,15 +104,28 @@ func (s *Store) placeOf(key Key, queue place) place {
 		return at
 	}
 	if s.Len() == slabPages*len(s.slabs) {
-		added := new(slab)
-		added.populate()
-		s.slabs = append(s.slabs, added)
+		s.slabs = append(s.slabs, s.supply.take(len(s.slabs) >= manySlabs))
 	}
 	at = place(len(s.entries))
 	s.places[key], s.entries = at, append(s.entries, entry{key: key})
 	s.enqueue(at, queue)
 	s.page(at).Reset()
 	return at
+}
+
+// Free forgets the tuples in some slots of a page, and the page too if that leaves it none.
+func (s *Store) Free(key Key, first, last uint16) {
+	at, held := s.places[key]
+	if !held {
+		return
+	}
+	page := s.page(at)
+	for slot := min(last, page.Slots()); slot >= max(first, 1); slot-- {
+		page.Free(slot)
+	}
+	if page.Empty() {
+		s.drop(at)
+	}
 }
 
 // Checkpoint drops the pages whose next change will bring an image, given a
@@ -149,5 +164,8 @@ func (s *Store) drop(at place) {
 	// The last slab is let go a little late, since at the limit a page comes for each that goes.
 	if s.entries = s.entries[:last]; s.Len() <= slabPages*(len(s.slabs)-1)-lastFew || s.Len() == 0 {
 		s.slabs = slices.Delete(s.slabs, len(s.slabs)-1, len(s.slabs))
+	}
+	if len(s.slabs) < manySlabs {
+		s.supply.discard()
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"maps"
+	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -76,5 +78,44 @@ func TestPagesKeepTheirTuplesAsOthersGo(t *testing.T) {
 		if s.Len() != len(changed) || s.Len() > 200 || slabPages*len(s.slabs) >= s.Len()+slabPages+lastFew {
 			t.Fatalf("at %d it holds %d pages in %d slabs, want %d", at, s.Len(), len(s.slabs), len(changed))
 		}
+	}
+}
+
+func TestAPageGoesWithItsLastTuple(t *testing.T) {
+	s, key := NewStore(), Key{Block: 3}
+	for slot := range uint16(5) {
+		if err := s.Write(key, 1).Put(1+slot, make(heap.Tuple, 8)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.Free(key, 0, 2)
+	s.Free(key, 4, math.MaxUint16)
+	s.Free(Key{Block: 4}, 3, 3)
+	if page := s.Find(key); page == nil || page.Tuple(3) == nil || page.Tuple(2) != nil || page.Tuple(4) != nil {
+		t.Fatal("the wrong slots were freed")
+	}
+	if s.Free(key, 3, 3); s.Len() != 0 || len(s.slabs) != 0 {
+		t.Fatalf("%d pages are left", s.Len())
+	}
+}
+
+func TestSlabsThatAreMadeAheadAreEachUsedOnce(t *testing.T) {
+	s, pages := NewStore(), uint32(2*manySlabs*slabPages)
+	stamp := func(block uint32) heap.Tuple { return binary.LittleEndian.AppendUint32(make([]byte, 5), block) }
+	for block := range pages {
+		if err := s.Write(Key{Block: block}, 1).Put(1, stamp(block)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for block := range pages {
+		if got := s.Find(Key{Block: block}).Tuple(1); !bytes.Equal(got, stamp(block)) {
+			t.Fatalf("page %d holds %v", block, got)
+		}
+	}
+	for s.supply.filling.Load() {
+		runtime.Gosched()
+	}
+	if s.Checkpoint(1); len(s.slabs)+len(s.supply.ready) != 0 {
+		t.Fatalf("%d slabs are left, and %d ready", len(s.slabs), len(s.supply.ready))
 	}
 }

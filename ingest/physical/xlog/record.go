@@ -92,30 +92,18 @@ const (
 // concernsRows is 1 for each Manager that is named here, and else 0.
 var concernsRows = [256]uint8{Control: 1, Transaction: 1, Storage: 1, Standby: 1, Heap2: 1, Heap: 1}
 
-// plainHeapFile returns the file of a heap record that begins as most do: with a block 0 that
-// is a page of the relation itself and has no image.
-func plainHeapFile(head []byte) (file *[fileSize]byte, plain bool) {
-	const id, flags, start = recordHeaderSize, recordHeaderSize + 1, recordHeaderSize + 4
-	if len(head) < start+fileSize || Manager(head[managerField])-Heap2 > Heap-Heap2 ||
-		head[id]|head[flags]&(forkMask|blockHasImage|blockSameFile) != 0 {
-		return nil, false
-	}
-	return (*[fileSize]byte)(head[start:]), true
-}
-
-func locksRow(head []byte) bool {
-	const lock = 0x60
-	return Manager(head[managerField]) == Heap && head[infoField]&0xF0 == lock
-}
-
 func fileAt(b []byte) File {
 	return File{binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[4:]), binary.LittleEndian.Uint32(b[8:])}
+}
+
+func (r *Record) readFixedHeader(head []byte) {
+	r.XID, r.Operation, r.Manager = binary.LittleEndian.Uint32(head[4:]), head[infoField]&0xF0, Manager(head[managerField])
 }
 
 // readHeaders takes the headers of a record of size bytes. They end where only the payload
 // that they announce is left.
 func (r *Record) readHeaders(head []byte, size int) error {
-	r.XID, r.Operation, r.Manager = binary.LittleEndian.Uint32(head[4:]), head[infoField]&0xF0, Manager(head[managerField])
+	r.readFixedHeader(head)
 	at, payload := recordHeaderSize, 0
 	r.Blocks, r.mainSize = r.Blocks[:0], 0
 	for at+payload+r.mainSize < size {
@@ -214,6 +202,16 @@ func (r *Record) Block(id uint8) *Block {
 		}
 	}
 	return nil
+}
+
+// HasImages reports whether any block has an image.
+func (r *Record) HasImages() bool {
+	for i := range r.Blocks {
+		if r.Blocks[i].HasImage() {
+			return true
+		}
+	}
+	return false
 }
 
 // HasImage reports whether the record holds the page as it is after the change.

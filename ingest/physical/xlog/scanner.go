@@ -188,10 +188,12 @@ func (s *Scanner) passesOver(head []byte) bool {
 
 // hand gives the Handler a whole record, if that is wanted.
 func (s *Scanner) hand(whole []byte) error {
-	if wanted, err := s.decide(whole, len(whole)); !wanted {
-		return err
+	if !s.record.readPlain(whole) {
+		if wanted, err := s.decide(whole, len(whole)); !wanted {
+			return err
+		}
+		s.record.attach(whole)
 	}
-	s.record.attach(whole)
 	return s.handler.Take(&s.record)
 }
 
@@ -200,9 +202,6 @@ func (s *Scanner) decide(head []byte, size int) (wanted bool, err error) {
 	r := &s.record
 	if err := r.readHeaders(head, size); err != nil {
 		return false, err
-	}
-	if _, plain := plainHeapFile(head); plain {
-		return true, nil
 	}
 	s.asked.known = false
 	for i := range r.Blocks {

@@ -250,6 +250,29 @@ func FuzzRecord(f *testing.F) {
 	})
 }
 
+func FuzzPlainRecordsReadAsAnyDo(f *testing.F) {
+	first := withBlock(ours, []byte("tuple"), nil)[:20]
+	f.Add(slices.Concat(first, []byte{shortMainID, 3}, []byte("tuple..."), nil))
+	f.Add(slices.Concat(first, []byte{1, blockSameFile, 0, 0, 9, 0, 0, 0, shortMainID, 3}, []byte("tuple...")))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		whole := slices.Concat(make([]byte, managerField), []byte{byte(Heap), 0, 0, 0, 0, 0, 0}, body)
+		got, want := Record{Blocks: make([]Block, 2)}, Record{}
+		if !got.readPlain(whole) {
+			return
+		}
+		if err := want.readHeaders(whole, len(whole)); err != nil {
+			t.Fatalf("% x is plain, but %v", body, err)
+		}
+		want.attach(whole)
+		same := func(a, b Block) bool {
+			return a.File == b.File && a.Number == b.Number && a.ID == b.ID && a.Main == b.Main && a.HasImage() == b.HasImage() && bytes.Equal(a.Data, b.Data)
+		}
+		if !slices.EqualFunc(got.Blocks, want.Blocks, same) || !bytes.Equal(got.Main, want.Main) {
+			t.Fatalf("got %+v, want %+v", got, want)
+		}
+	})
+}
+
 func FuzzPages(f *testing.F) {
 	var w writer
 	w.add(Heap, 0, withBlock(ours, make([]byte, PageSize), nil))

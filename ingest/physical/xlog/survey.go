@@ -8,6 +8,8 @@ import (
 	"straum/tables"
 )
 
+const chainSlack = recordHeaderSize + 8
+
 // survey checks the records of a page all at once.
 //
 // Most records are under 100 bytes, and a checksum of so few runs at a sixth of the speed of a
@@ -18,7 +20,8 @@ import (
 // keeps it there, and inverting the next four bytes has the effect of starting anew. Damage to a
 // record leaves a remainder, which no sound record after it can clear.
 type survey struct {
-	chain [PageSize + 2*recordHeaderSize]byte
+	// chain has room for any record at any offset, which spares the checks of bounds.
+	chain [2*PageSize + chainSlack]byte
 	// starts has the offsets of the records that can concern rows, of which there are count.
 	starts [PageSize/recordHeaderSize + 1]uint16
 	count  int
@@ -38,18 +41,19 @@ func (v *survey) take(data []byte, position, previous tables.LSN) (last, end int
 		if size < recordHeaderSize || size > len(data)-end || link != uint64(previous) || tail&switchMask == switches {
 			break
 		}
-		padded := (size + 7) &^ 7
-		le.PutUint64(v.chain[end+padded+16:][:8], 0)
-		moved := (*[recordHeaderSize]byte)(v.chain[end+size:])
+		record := (*[PageSize + chainSlack]byte)(v.chain[end&(PageSize-1):])
+		moved := (*[chainSlack]byte)(record[size&(PageSize-1):])
+		padding := -size & 7
+		le.PutUint64(moved[16+padding:], 0)
 		le.PutUint64(moved[:], head)
 		le.PutUint64(moved[8:], link)
 		le.PutUint64(moved[16:], tail^math.MaxUint32<<32)
-		body := v.chain[end+recordHeaderSize:][:4]
+		body := record[recordHeaderSize:]
 		le.PutUint32(body, ^le.Uint32(body))
 
 		v.starts[count] = uint16(end)
 		count += int(concernsRows[Manager(tail>>8)])
-		previous, last, end = position+tables.LSN(end), end, end+padded
+		previous, last, end = position+tables.LSN(end), end, end+size+padding
 	}
 	// The library inverts the register on the way in and out.
 	if v.count = count; crc32.Update(math.MaxUint32, castagnoli, v.chain[recordHeaderSize:][:end]) != math.MaxUint32 {

@@ -1,6 +1,9 @@
 package xlog
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Nearly all the records of a table have one of two shapes, which are read here with no loop.
 
@@ -27,17 +30,17 @@ func (r *Record) readPlain(whole []byte) bool {
 	const secondHeader = 1 | blockSameFile<<8
 	le := binary.LittleEndian
 	file, plain := plainHeapFile(whole)
-	if !plain || len(whole) < firstEnd+secondSize+mainHeaderSize || cap(r.Blocks) < 2 {
+	if !plain || len(whole) < firstEnd+secondSize+mainHeaderSize {
 		return false
 	}
-	blocks, rest := r.Blocks[:2], whole[firstEnd:]
+	blocks, rest := slices.Grow(r.Blocks[:0], 2)[:2], whole[firstEnd:]
 	first, second := &blocks[0], &blocks[1]
 	first.File, first.Number, first.ID, first.Main, first.imageSize = fileAt(file[:]), le.Uint32(whole[firstEnd-4:]), 0, true, 0
 	if le.Uint32(rest) == secondHeader {
 		second.File, second.Number, second.ID, second.Main, second.imageSize = first.File, le.Uint32(rest[4:]), 1, true, 0
-		r.Blocks, second.Data, rest = r.Blocks[:2], second.Data[:0], rest[secondSize:]
+		r.Blocks, second.Data, rest = blocks, second.Data[:0], rest[secondSize:]
 	} else {
-		r.Blocks = r.Blocks[:1]
+		r.Blocks = blocks[:1]
 	}
 	dataSize, payload := int(le.Uint16(whole[recordHeaderSize+2:])), rest[mainHeaderSize:]
 	if rest[0] != shortMainID || dataSize+int(rest[1]) != len(payload) {

@@ -252,11 +252,11 @@ func FuzzRecord(f *testing.F) {
 
 func FuzzPlainRecordsReadAsAnyDo(f *testing.F) {
 	first := withBlock(ours, []byte("tuple"), nil)[:20]
-	f.Add(slices.Concat(first, []byte{shortMainID, 3}, []byte("tuple..."), nil))
+	f.Add(slices.Concat(first, []byte{shortMainID, 3}, []byte("tuple...")))
 	f.Add(slices.Concat(first, []byte{1, blockSameFile, 0, 0, 9, 0, 0, 0, shortMainID, 3}, []byte("tuple...")))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		whole := slices.Concat(make([]byte, managerField), []byte{byte(Heap), 0, 0, 0, 0, 0, 0}, body)
-		got, want := Record{Blocks: make([]Block, 2)}, Record{}
+		var got, want Record
 		if !got.readPlain(whole) {
 			return
 		}

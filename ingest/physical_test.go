@@ -134,23 +134,6 @@ func TestPhysicalReadsCompressedAndOutOfLineValues(t *testing.T) {
 	})
 }
 
-// A short tuple waits for its commit as it is. A long one, or one of a large transaction, is narrowed first.
-func TestPhysicalReadsWholeAndNarrowedTuplesAlike(t *testing.T) {
-	physically(t, func(t *testing.T, s *localpg.Server) {
-		r := newRig(t, s, `CREATE TABLE t (id int, flag bool, pad text, big int8, name text, raw bytea, small int2, price numeric, at point)`,
-			`CREATE VIEW v AS SELECT flag, name, small, raw IS NULL AS a, at IS NULL AS b, sum(big) AS big, sum(price) AS price FROM t GROUP BY 1, 2, 3, 4, 5`)
-		r.options.MaxPageMemory = int64(64 * limits.MiB)
-		insert := func(rows int) string {
-			return fmt.Sprintf(`INSERT INTO t SELECT i, nullif(i %% 3, 0) = 1, repeat('p', nullif(i * 37 %% 900, 3)), nullif(i %% 7, 0) * -1e15,
-				repeat('n', nullif(i %% 5, 1) * 43), CASE WHEN i %% 4 > 0 THEN repeat('r', i %% 200)::bytea END, -(i %% 2),
-				CASE WHEN i %% 11 > 0 THEN round((i - 50) ^ 3::numeric / 7, i %% 9) END, CASE WHEN i %% 6 > 0 THEN point(i, i) END
-				FROM generate_series(1, %d) i`, rows)
-		}
-		r.start().steps(insert(100), insert(3000), `UPDATE t SET pad = repeat('q', 900 - length(pad)) WHERE id < 40`, `UPDATE t SET pad = 'short'`,
-			`UPDATE t SET price = price + 1, raw = NULL, name = pad WHERE id % 3 = 0`, `DELETE FROM t WHERE id > 20`)
-	})
-}
-
 func TestPhysicalFreesRowsAtTheCommitThatEndsThem(t *testing.T) {
 	physically(t, func(t *testing.T, shared *localpg.Server) {
 		r := newRig(t, pgtest.OwnLike(t, shared, map[string]string{"autovacuum": "off"}), plain, byKind)

@@ -102,10 +102,10 @@ func (d *decoder) truncate(c *cursor) error {
 			return errMalformed
 		}
 		for _, t := range r.targets {
-			if emptied[t.row.Table] == nil {
-				emptied[t.row.Table] = map[uint32]bool{}
+			if emptied[t.rows.Table] == nil {
+				emptied[t.rows.Table] = map[uint32]bool{}
 			}
-			emptied[t.row.Table][oid] = true
+			emptied[t.rows.Table][oid] = true
 		}
 	}
 	for table, leaves := range emptied {

@@ -23,7 +23,7 @@ type relation struct {
 
 // target turns a relation's tuples into the rows of one of the spec's tables.
 type target struct {
-	row           change.Rows
+	rows          change.Rows
 	columns       []column
 	before, after *expr.Block
 }
@@ -61,7 +61,7 @@ func bindRelation(ctx context.Context, l layout, sink change.Sink) (*relation, e
 		if err != nil {
 			return nil, err
 		}
-		t.row = change.Rows{Table: i, Leaf: l.oid, Len: 1}
+		t.rows = change.Rows{Table: i, Leaf: l.oid, Len: 1}
 		r.name, r.targets = leaf.Name, append(r.targets, t)
 	}
 	return r, nil
@@ -108,20 +108,20 @@ func labelSet(t expr.Type) map[string]bool {
 
 // give decodes the tuples that the relation holds, and gives them to the sink.
 func (t *target) give(ctx context.Context, message byte, r *relation, sink change.Sink) (err error) {
-	t.row.Old, t.row.New = nil, nil
+	t.rows.Old, t.rows.New = nil, nil
 	if message == updateMessage && !t.differs(r.before, r.after) {
-		return sink.Change(&t.row)
+		return sink.Change(&t.rows)
 	}
 	if message != insertMessage {
-		t.row.Old, err = t.before, t.decode(ctx, t.before.Row(0), r.before, sink)
+		t.rows.Old, err = t.before, t.decode(ctx, t.before.Row(0), r.before, sink)
 	}
 	if message != deleteMessage && err == nil {
-		t.row.New, err = t.after, t.decode(ctx, t.after.Row(0), r.after, sink)
+		t.rows.New, err = t.after, t.decode(ctx, t.after.Row(0), r.after, sink)
 	}
 	if err != nil {
 		return err
 	}
-	return sink.Change(&t.row)
+	return sink.Change(&t.rows)
 }
 
 func (t *target) differs(before, after []field) bool {
@@ -144,7 +144,7 @@ func (t *target) decode(ctx context.Context, dst []expr.Value, tuple []field, si
 		}
 		value, ok := c.decode(f.data)
 		if !ok || f.kind != binaryField && !c.opaque {
-			return fmt.Errorf("PostgreSQL sent no readable value for column %s of %s", c.name, sink.Catalog().Tables[t.row.Table].Name)
+			return fmt.Errorf("PostgreSQL sent no readable value for column %s of %s", c.name, sink.Catalog().Tables[t.rows.Table].Name)
 		}
 		if c.labels != nil && !c.labels[value.Str()] {
 			if err := t.learnLabel(ctx, i, value.Str(), sink); err != nil {
@@ -162,7 +162,7 @@ func (t *target) learnLabel(ctx context.Context, column int, label string, sink 
 	if err != nil {
 		return err
 	}
-	enum := c.Tables[t.row.Table].Read[column].Type
+	enum := c.Tables[t.rows.Table].Read[column].Type
 	if t.columns[column].labels = labelSet(enum); !t.columns[column].labels[label] {
 		return fmt.Errorf("a label of enum %s was renamed", enum.Enum.Name)
 	}

@@ -7,11 +7,13 @@ import (
 )
 
 const (
-	// Copying a tuple costs far less than picking out the columns read, so a change keeps those
-	// of up to shortTuple bytes whole, until its transaction holds a small share of the budget.
-	shortTuple, smallShare = 512, 1024
-	// After that, so many bytes for each column read are still not worth narrowing.
-	bytesPerColumn = 12
+	// Copying a tuple costs far less than picking out the columns read, so a change keeps those of
+	// up to shortTuple bytes whole while memory is plentiful. After that it still keeps those of up
+	// to bytesPerColumn for each column read.
+	shortTuple, bytesPerColumn = 512, 12
+	// Memory is plentiful while a transaction, and all of them together, hold these shares of the
+	// budget. Each savepoint counts as a transaction.
+	ownShare, jointShare = 1024, 16
 )
 
 // setAside keeps a change for its transaction. A tuple that it should have is nil if it is not held.
@@ -34,7 +36,7 @@ func (p *replay) setAside(e *edit, k kind, before, after heap.Tuple) {
 	}
 	for _, target := range e.file.leaf.targets {
 		k, before, after, longest := k, before, after, shortTuple
-		if was > p.maxBytes/smallShare {
+		if was > p.maxBytes/ownShare || p.transactions.bytes > p.maxBytes/jointShare {
 			longest = bytesPerColumn * len(target.columns)
 		}
 		if max(len(before), len(after)) > longest || before.HasPointers() || after.HasPointers() {

@@ -69,7 +69,7 @@ func (p *replay) settle(more bool) error {
 		}
 	}
 	if !more {
-		p.transactions.trim()
+		p.transactions.spares.trim()
 	}
 	if b.lacking {
 		return p.giver.reach(b.commits[0].start, more)

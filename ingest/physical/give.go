@@ -103,7 +103,7 @@ func (g *giver) giveBlock(from *transaction, changes []rowChange) (err error) {
 		g.rows.New, err = &g.after.values, g.decode(t, &g.after, from.outOfLine)
 	}
 	if errors.Is(err, errMisfit) {
-		return fmt.Errorf("a row that changed from %s to %s does not fit the columns of %s", first.at, changes[n-1].at, t.leaf.name)
+		return fmt.Errorf("a row that changed at or soon after %s does not fit the columns of %s", first.at, t.leaf.name)
 	} else if err != nil {
 		return err
 	}

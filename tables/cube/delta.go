@@ -80,7 +80,8 @@ func (d *Delta) Delete(table int, rows *expr.Block) {
 }
 
 func (d *Delta) take(t *tableDelta, waiting, rows *expr.Block, sign int64) {
-	if d.changes += rows.Len; rows.Len > fewRows {
+	d.changes += rows.Len
+	if rows.Len > fewRows {
 		d.fold(t, rows, sign)
 		return
 	}

@@ -33,7 +33,7 @@ func decodeShortNumerics(dst expr.Column, sheet *heap.Sheet, fields []heap.Field
 		size, word := &shortSizes[sheet[at]], sheet.Word(at+1)
 		head := uint16(word)
 		place := shortPlaces[head]
-		if place <= size.lowestPlace-1 { // For any other size this wraps round, and so holds.
+		if size.lowestPlace == 0 || place < size.lowestPlace {
 			break
 		}
 		digits, worth := word>>16&size.digits, &digitWorths[place%places]
@@ -71,7 +71,7 @@ var digitWorths = func() (byPlace [places][3]uint64) {
 }()
 
 // shortSizes is by the first byte of a value, which for these is its size. It has a mask for the
-// digits, and the lowest place of the first at which the last has one too.
+// digits, and the lowest place of the first at which the last has one too. Other sizes have 0.
 var shortSizes = [256]struct {
 	digits      uint64
 	lowestPlace uint8

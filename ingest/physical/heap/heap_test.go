@@ -166,7 +166,7 @@ func FuzzNarrowKeepsWhatIsNeeded(f *testing.F) {
 		if ok != Tuple(tuple).Split(attributes, want) {
 			t.Fatalf("Narrow says %v, and Split does not", ok)
 		}
-		if !ok || len(narrow) > xlog.PageSize {
+		if !ok || len(tuple) > xlog.PageSize {
 			return
 		}
 		pointers, kept := false, narrow.Split(attributes, got)

@@ -18,6 +18,9 @@ const (
 	flagsField, startField = 2, 4
 	widestAlignment        = 8
 
+	// longestTuple allows for the bitmap that Narrow may add to one that fills a page.
+	longestTuple = xlog.PageSize + 256
+
 	countMask   = 0x7FF
 	hasNulls    = 0x01
 	hasPointers = 0x04
@@ -35,7 +38,7 @@ func (t Tuple) dataOffset() (int, bool) {
 // start is dataOffset for a tuple whose columns are to be found.
 func (t Tuple) start() (int, bool) {
 	at, ok := t.dataOffset()
-	return at, ok && t[startField]%widestAlignment == 0 && len(t) <= xlog.PageSize &&
+	return at, ok && t[startField]%widestAlignment == 0 && len(t) <= longestTuple &&
 		(t[flagsField]&hasNulls == 0 || t.columns() <= 8*(at-tupleHeaderSize))
 }
 

@@ -3,8 +3,6 @@ package heap
 import (
 	"encoding/binary"
 	"math"
-
-	"straum/ingest/physical/xlog"
 )
 
 // SheetBytes is the most that a Sheet holds. It leaves room for the longest step past a tuple's end.
@@ -24,12 +22,12 @@ func (s *Sheet) Value(f Field) []byte { return s[f.Start:f.End] }
 type Walker struct {
 	sheet  *Sheet
 	tuples []Field
-	// column counts those that have been passed. In each tuple they end at its mark plus ahead.
-	// The marks are multiples of aligned, and each lies at least room bytes from its tuple's end.
-	column               int
-	marks, spareMarks    []uint16
-	ahead, aligned, room int
-	fields               []Field
+	// column counts those that have been passed. In each tuple they end ahead bytes after its mark.
+	column, ahead     int
+	marks, spareMarks []uint16
+	// Every mark has the alignment aligned, and at least room bytes of its tuple after it.
+	aligned, room int
+	fields        []Field
 	// gapped lists the tuples that may lack a value. But all have the first shared columns,
 	// and a value in those whose bit is set in filled.
 	gapped []int
@@ -45,7 +43,7 @@ func (w *Walker) Start(sheet *Sheet, tuples []Field, columns int) bool {
 	}
 	w.marks, w.spareMarks, w.fields = w.marks[:n], w.spareMarks[:n], w.fields[:n]
 	w.sheet, w.tuples, w.gapped = sheet, tuples, w.gapped[:0]
-	w.column, w.shared, w.ahead, w.aligned, w.room = 0, columns, 0, widestAlignment, xlog.PageSize
+	w.column, w.shared, w.ahead, w.aligned, w.room = 0, columns, 0, widestAlignment, longestTuple
 	for k := range (columns + 7) / 8 {
 		w.filled[k] = math.MaxUint8
 	}
@@ -86,7 +84,8 @@ func (w *Walker) Next(a Attribute) (fields []Field, ok bool) {
 // stepTogether passes a column that is as far from every mark.
 func (w *Walker) stepTogether(a Attribute) {
 	start := w.ahead + -w.ahead&(a.Alignment-1)
-	if w.ahead = start + a.Length; a.Need == NeedNothing {
+	w.ahead = start + a.Length
+	if a.Need == NeedNothing {
 		return
 	}
 	fields, from, to := w.fields[:len(w.marks)], uint16(start), uint16(w.ahead)
@@ -97,10 +96,11 @@ func (w *Walker) stepTogether(a Attribute) {
 
 // stepEach moves the marks past a column. It first takes each tuple to have a value.
 func (w *Walker) stepEach(a Attribute, filled bool) {
-	if w.aligned = 1; a.Length > 0 {
+	w.aligned = 1
+	if a.Length > 0 {
 		w.room = w.stepFixed(a)
 	} else {
-		w.room = xlog.PageSize
+		w.room = longestTuple
 		for i := w.stepShort(0); i < len(w.marks); i = w.stepShort(i + 1) {
 			w.find(i, a)
 		}
@@ -118,7 +118,7 @@ func (w *Walker) mendGaps(a Attribute) {
 	for _, i := range w.gapped {
 		w.find(i, a)
 	}
-	room, tuples := xlog.PageSize, w.tuples[:len(w.spareMarks)]
+	room, tuples := longestTuple, w.tuples[:len(w.spareMarks)]
 	for i, mark := range w.spareMarks {
 		room = min(room, int(tuples[i].End)-int(mark))
 	}
@@ -127,8 +127,8 @@ func (w *Walker) mendGaps(a Attribute) {
 
 // stepFixed returns the least room that is left.
 func (w *Walker) stepFixed(a Attribute) int {
-	ahead, length, mask := uint16(w.ahead), uint16(min(a.Length, xlog.PageSize)), uint16(a.Alignment-1)
-	n, room := len(w.marks), xlog.PageSize
+	ahead, length, mask := uint16(w.ahead), uint16(min(a.Length, longestTuple)), uint16(a.Alignment-1)
+	n, room := len(w.marks), longestTuple
 	fields, tuples, next := w.fields[:n], w.tuples[:n], w.spareMarks[:n]
 	for i, at := range w.marks {
 		at += ahead

@@ -136,6 +136,9 @@ func (s *Store) Checkpoint(redo tables.LSN) {
 			s.drop(at)
 		}
 	}
+	if s.Len() == 0 {
+		s.slabs = nil
+	}
 }
 
 // Evict drops the pages that are least likely to be needed until the rest fit in a
@@ -161,8 +164,9 @@ func (s *Store) drop(at place) {
 		s.entries.link(at)
 		s.places[s.entries[at].key] = at
 	}
-	// The last slab is let go a little late, since at the limit a page comes for each that goes.
-	if s.entries = s.entries[:last]; s.Len() <= slabPages*(len(s.slabs)-1)-lastFew || s.Len() == 0 {
+	s.entries = s.entries[:last]
+	// The last slab is let go a little late, since often a page comes for each that goes.
+	if s.Len() <= slabPages*(len(s.slabs)-1)-lastFew {
 		s.slabs = slices.Delete(s.slabs, len(s.slabs)-1, len(s.slabs))
 	}
 	if len(s.slabs) < manySlabs {

@@ -94,8 +94,8 @@ func TestAPageGoesWithItsLastTuple(t *testing.T) {
 	if page := s.Find(key); page == nil || page.Tuple(3) == nil || page.Tuple(2) != nil || page.Tuple(4) != nil {
 		t.Fatal("the wrong slots were freed")
 	}
-	if s.Free(key, 3, 3); s.Len() != 0 || len(s.slabs) != 0 {
-		t.Fatalf("%d pages are left", s.Len())
+	if s.Free(key, 3, 3); s.Len() != 0 || len(s.slabs) != 1 { // A queue's next row needs the slab again.
+		t.Fatalf("%d pages are left, and %d slabs", s.Len(), len(s.slabs))
 	}
 }
 

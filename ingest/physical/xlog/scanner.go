@@ -193,6 +193,7 @@ func (s *Scanner) hand(whole []byte) error {
 			return err
 		}
 		s.record.attach(whole)
+		s.asked.known = false // It may be a commit that gives a table another file.
 	}
 	return s.handler.Take(&s.record)
 }
@@ -203,7 +204,6 @@ func (s *Scanner) decide(head []byte, size int) (wanted bool, err error) {
 	if err := r.readHeaders(head, size); err != nil {
 		return false, err
 	}
-	s.asked.known = false
 	for i := range r.Blocks {
 		if r.Blocks[i].Main && s.handler.Follows(r.Blocks[i].File) {
 			return true, nil

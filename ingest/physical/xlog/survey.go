@@ -29,7 +29,7 @@ type survey struct {
 
 // take checks the records that start data, which lies within a page at a position, and follows a
 // record at previous. It stops before one that is cut, is out of place or switches segments. It
-// returns the offsets of the last and of its padded end, which is 0 if there is none or any is damaged.
+// returns the offsets of the last and of its padded end. One wrong checksum has it take none: the end is then 0.
 func (v *survey) take(data []byte, position, previous tables.LSN) (last, end int) {
 	const switchMask, switches = 0xFFF0, uint64(Control)<<8 | SwitchSegment
 	le, count := binary.LittleEndian, 0
@@ -55,8 +55,9 @@ func (v *survey) take(data []byte, position, previous tables.LSN) (last, end int
 		count += int(concernsRows[Manager(tail>>8)])
 		previous, last, end = position+tables.LSN(end), end, end+size+padding
 	}
+	v.count = count
 	// The library inverts the register on the way in and out.
-	if v.count = count; crc32.Update(math.MaxUint32, castagnoli, v.chain[recordHeaderSize:][:end]) != math.MaxUint32 {
+	if crc32.Update(math.MaxUint32, castagnoli, v.chain[recordHeaderSize:][:end]) != math.MaxUint32 {
 		return 0, 0
 	}
 	return last, end

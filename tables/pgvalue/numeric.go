@@ -42,23 +42,33 @@ func (h numericHead) shift() int { return 4*(int(int16(h>>32))+1-h.count()) + in
 
 const leastShift = -3
 
-// decodeNumeric takes the most common numerics itself: those that are not negative, and have
-// at most two digits. How many cannot be foreseen, so it reads both with no branch.
+// readNumerics is field.read for the most common numerics: those that are not negative, and have at
+// most two digits. How many cannot be foreseen, so it reads both with no branch.
+func readNumerics(dst expr.Column, rows [][]byte, offsets []int, i int) int {
+	const shifts = 10 // Two digits times 10^9 fit.
+	for offsets = offsets[:len(rows)]; i < len(rows); i++ {
+		row, start := rows[i], offsets[i]
+		if start+sizeSize+numericHeader > len(row) {
+			break
+		}
+		prefix := (*[sizeSize + numericHeader]byte)(row[start:])
+		size, head := uint(binary.BigEndian.Uint32(prefix[:])), numericHead(binary.BigEndian.Uint64(prefix[sizeSize:]))
+		count, raised, end := uint(head.count()), uint(head.shift()-leastShift), start+sizeSize+int(size)
+		if count > 2 || size != numericHeader+2*count || end > len(row) || raised >= shifts || uint32(head)&^maxScale != 0 {
+			break
+		}
+		digits := uint64(binary.BigEndian.Uint32(row[end-4:end])) & (1<<(16*count&63) - 1)
+		dst.At(i).SetScaled(int64((digits>>16*numericBase+digits&0xFFFF)*powersOfTen[raised]/1000), head.scale())
+		offsets[i] = end
+	}
+	return i
+}
+
 func decodeNumeric(src []byte) (expr.Value, bool) {
 	if len(src) < numericHeader {
 		return expr.Value{}, false
 	}
-	const shifts = 10 // Two digits times 10^9 fit.
-	head := numericHead(binary.BigEndian.Uint64(src))
-	count, raised := uint(head.count()), uint(head.shift()-leastShift)
-	if count > 2 || uint(len(src)) != numericHeader+2*count || raised >= shifts || uint32(head)&^maxScale != 0 {
-		return decodeAnyNumeric(head, src[numericHeader:])
-	}
-	digits := uint64(binary.BigEndian.Uint32(src[len(src)-4:])) & (1<<(16*count&63) - 1)
-	return expr.NewScaled(int64((digits>>16*numericBase+digits&0xFFFF)*powersOfTen[raised]/1000), head.scale()), true
-}
-
-func decodeAnyNumeric(head numericHead, digits []byte) (expr.Value, bool) {
+	head, digits := numericHead(binary.BigEndian.Uint64(src)), src[numericHeader:]
 	sign, scale, shift := head.sign(), head.scale(), head.shift()
 	if sign&^signNegative != signPositive {
 		return decodeNonFinite(sign)

@@ -2,6 +2,7 @@ package pgvalue
 
 import (
 	"bytes"
+	"encoding/binary"
 	"os"
 	"testing"
 	"time"
@@ -39,6 +40,9 @@ func TestNumericsAgreeWithPostgreSQL(t *testing.T) {
 		if parsed, _ := numeric.Parse(want, time.UTC); !ok || got != parsed || string(numeric.AppendText(nil, got, time.UTC)) != want {
 			t.Fatalf("%s was decoded as %#v, %t", want, got, ok)
 		}
+		if copied, ok := decodeCopied(expr.Numeric, sent); !ok || copied != got {
+			t.Fatalf("%s was copied as %#v, %t", want, copied, ok)
+		}
 		// PostgreSQL sends an infinity with a scale that means nothing.
 		_, nonFinite := got.NonFinite()
 		if encoded := Append([]byte{1}, &numeric, got)[1:]; !bytes.Equal(encoded, sent) && (!nonFinite || !bytes.Equal(encoded[:6], sent[:6])) {
@@ -50,16 +54,28 @@ func TestNumericsAgreeWithPostgreSQL(t *testing.T) {
 	}
 }
 
+// decodeCopied decodes a value as the only one of a COPY's row.
+func decodeCopied(kind expr.Kind, src []byte) (expr.Value, bool) {
+	var block expr.Block
+	ok := ForRows([]expr.Kind{kind}).Decode(&block, [][]byte{append(binary.BigEndian.AppendUint32([]byte{0, 1}, uint32(len(src))), src...)})
+	return block.Row(0)[0], ok
+}
+
 func FuzzDecode(f *testing.F) {
 	for kind := range expr.Enum + 1 {
 		f.Add(uint8(kind), []byte{0, 2, 0, 0, 0x40, 0, 0, 2, 0, 12, 0x13, 0x88})
 		f.Add(uint8(kind), []byte{0, 0, 0x7f, 0xff, 0, 0, 0x3f, 0xff})
 		f.Add(uint8(kind), []byte{})
+		f.Add(uint8(kind), []byte{0, 2, 0, 0, 0, 0, 0, 2, 0, 12, 0x13, 0x88})
 		f.Add(uint8(kind), appendArray(nil, kind, []expr.Value{{}, expr.NewInt(1)}))
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, src []byte) {
-		if value, ok := For(expr.Kind(kind))(src); ok && value.IsNull() {
+		value, ok := For(expr.Kind(kind))(src)
+		if ok && value.IsNull() {
 			t.Fatalf("% x was decoded as null", src)
+		}
+		if copied, copiedOK := decodeCopied(expr.Kind(kind), src); copiedOK != ok || ok && copied != value {
+			t.Fatalf("% x is %#v, but in a COPY %#v, %t", src, value, copied, copiedOK)
 		}
 		array := expr.Type{Kind: expr.Kind(kind) % expr.Enum, Array: true}
 		if value, ok := Decode(array, src); ok && value.IsNull() {

@@ -14,6 +14,7 @@ type field struct {
 	decode Decoder
 	// integerSize is the size of a value that is a plain integer, and else 0.
 	integerSize int
+	numeric     bool
 }
 
 const countSize, sizeSize = 2, 4
@@ -27,7 +28,7 @@ func IntegerSize(kind expr.Kind) int { return integerSizes[kind] }
 func ForRows(kinds []expr.Kind) RowDecoder {
 	d := make(RowDecoder, len(kinds))
 	for i, kind := range kinds {
-		d[i] = field{For(kind), IntegerSize(kind)}
+		d[i] = field{For(kind), IntegerSize(kind), kind == expr.Numeric}
 	}
 	return d
 }
@@ -60,9 +61,12 @@ func (d RowDecoder) Decode(dst *expr.Block, rows [][]byte) bool {
 func (f field) read(dst expr.Column, rows [][]byte, offsets []int) bool {
 	for i := 0; i < len(rows); i++ {
 		if f.integerSize > 0 {
-			if i = readIntegers(dst, f.integerSize, rows, offsets, i); i == len(rows) {
-				break
-			}
+			i = readIntegers(dst, f.integerSize, rows, offsets, i)
+		} else if f.numeric {
+			i = readNumerics(dst, rows, offsets, i)
+		}
+		if i == len(rows) {
+			break
 		}
 		row, start := rows[i], offsets[i]+sizeSize
 		if start > len(row) {

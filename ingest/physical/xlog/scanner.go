@@ -142,7 +142,7 @@ func (s *Scanner) takePageHeader(data []byte) (int, error) {
 // takeRecords takes bytes of one page: the records that are whole in place, and else
 // a piece of one. So damage is found record by record, with its position.
 func (s *Scanner) takeRecords(data []byte) (n int, err error) {
-	var last int
+	var last tables.LSN
 	if s.partial.seen == 0 {
 		last, n = s.survey.take(data, s.at, s.previous)
 	}
@@ -151,8 +151,8 @@ func (s *Scanner) takeRecords(data []byte) (n int, err error) {
 		return n, s.fault(err)
 	}
 	for _, start := range s.survey.starts[:s.survey.count] {
-		whole := data[start:]
-		if whole = whole[:binary.LittleEndian.Uint32(whole)]; s.passesOver(whole) {
+		whole := data[start : uint32(start)+binary.LittleEndian.Uint32(data[start:start+4])]
+		if s.passesOver(whole) {
 			continue
 		}
 		s.record.Start = s.at + tables.LSN(start)
@@ -161,7 +161,7 @@ func (s *Scanner) takeRecords(data []byte) (n int, err error) {
 			return 0, s.fault(err)
 		}
 	}
-	s.previous, s.next = s.at+tables.LSN(last), s.at+tables.LSN(n)
+	s.previous, s.next = last, s.at+tables.LSN(n)
 	return min(n, len(data)), nil
 }
 

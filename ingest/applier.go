@@ -32,6 +32,8 @@ type candidate struct {
 	committed time.Time
 	// xids are the transactions applied since the candidate last taken.
 	xids []uint32
+	// behind is set if more of the stream was waiting.
+	behind bool
 }
 
 // outbox holds the applier's newest candidate, so that it never waits for a check.
@@ -157,6 +159,7 @@ func (a *applier) Reached(position tables.LSN, more bool) (err error) {
 	if trail != nil {
 		trail.note(a.next)
 	}
+	a.next.behind = more
 	a.out.post(a.next)
 	a.next.xids, a.due, a.posted = a.next.xids[:0], false, time.Now()
 	a.pace(more)

@@ -163,7 +163,9 @@ func (p *publisher) wait(ctx context.Context) {
 		if pause <= 0 || awaited && newest.position >= position {
 			return
 		}
-		if awaited {
+		// A server that is still sending needs no prodding, which would slow both ends.
+		prod := awaited && !newest.behind
+		if prod {
 			pause = min(pause, hurryInterval)
 		}
 		timer.Reset(pause)
@@ -175,7 +177,7 @@ func (p *publisher) wait(ctx context.Context) {
 			return
 		case <-p.out.posted:
 		case <-timer.C:
-			if awaited {
+			if prod {
 				p.reader.Hurry()
 			}
 		}

@@ -15,12 +15,13 @@ import (
 	"straum/tables/spec"
 )
 
-// While more commits are waiting, they are gathered into one state for some times as long as more
-// have been waiting, within these bounds. A state costs much the same for ten changes to a cell
+// While more commits are waiting, they are gathered into one state for batchGrowth times as long as
+// more have been waiting, within these bounds. A state costs much the same for ten changes to a cell
 // as for one, so the further behind the applier is, the faster it gets.
-const shortestBatch, longestBatch = 4 * time.Millisecond, 250 * time.Millisecond
-
-const batchGrowth = 3
+const (
+	shortestBatch, longestBatch = 4 * time.Millisecond, 250 * time.Millisecond
+	batchGrowth                 = 3
+)
 
 // largeBatch is a number of changes whose buffers are worth freeing.
 const largeBatch = 8 << 10

@@ -13,7 +13,8 @@ var errMisfit = errors.New("a tuple does not fit its table")
 // decode fills a side's values from its tuples, a column at a time.
 func (g *giver) decode(t *target, s *side, outOfLine bool) (err error) {
 	n := g.rows.Len
-	if s.values.Resize(len(t.columns), n); !g.walker.Start(&g.sheet, s.tuples[:n], len(t.attributes)) {
+	s.values.Resize(len(t.columns), n)
+	if !g.walker.Start(&g.sheet, s.tuples[:n], len(t.attributes)) {
 		return errMisfit
 	}
 	for i, a := range t.attributes {

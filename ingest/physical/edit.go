@@ -62,7 +62,8 @@ func (p *replay) changePage(r *xlog.Record) error {
 // put brings a slot up to date, unless an image has, and returns its tuple. That is
 // nil if it is not known.
 func (e *edit) put(slot uint16, t heap.Tuple) (heap.Tuple, error) {
-	switch e.slot = slot; {
+	e.slot = slot
+	switch {
 	case e.block.HasImage():
 		return e.page.Tuple(slot), nil
 	case t == nil:

@@ -60,7 +60,8 @@ func newTarget(table *catalog.Table, storage *catalog.Storage) (*target, error) 
 		for _, a := range storage.Attributes[min(len(t.attributes), at+1) : at+1] {
 			t.attributes = append(t.attributes, heap.Attribute{Length: a.Length, Alignment: a.Alignment})
 		}
-		if t.attributes[at].Need = heap.NeedValue; c.opaque {
+		t.attributes[at].Need = heap.NeedValue
+		if c.opaque {
 			t.attributes[at].Need = heap.NeedPresence
 		}
 	}

@@ -99,7 +99,8 @@ func (t *transaction) tuples(c *rowChange) (target *target, before, after heap.T
 
 func (t *transaction) addChange(target *target, e *edit, k kind, before, after heap.Tuple) {
 	size := len(before) + len(after)
-	if t.reserve(size); t.spanning != target {
+	t.reserve(size)
+	if t.spanning != target {
 		t.spans, t.spanning = append(t.spans, span{target, t.arena[:cap(t.arena)]}), target
 		t.bytes += int64(unsafe.Sizeof(span{}))
 	}

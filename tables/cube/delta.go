@@ -153,7 +153,7 @@ func (d *Delta) Truncate(table int) {
 // Empty reports whether d has changed nothing since it was last applied.
 func (d *Delta) Empty() bool { return d.changes == 0 }
 
-// workshops returns at least one, and else n.
+// workshops returns n of its own, or one if n is 0.
 func (d *Delta) workshops(n int) []*workshop {
 	for len(d.otherShops) < n-1 {
 		d.otherShops = append(d.otherShops, new(workshop))

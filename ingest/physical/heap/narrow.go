@@ -5,7 +5,7 @@ import "encoding/binary"
 // Need is how much of a column is of use.
 type Need uint8
 
-// NeedPresence is for a column that is only tested for null.
+// The needs. NeedPresence is that of a column which is only tested for null.
 const (
 	NeedNothing Need = iota
 	NeedPresence

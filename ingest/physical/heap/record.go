@@ -48,7 +48,8 @@ type Record struct {
 	slots []byte
 }
 
-// Decode reads the main data of a record of xlog.Heap or xlog.Heap2.
+// Decode reads the main data of a record of xlog.Heap or xlog.Heap2. The offsets are those of
+// xl_heap_insert and its like in PostgreSQL's heapam_xlog.h.
 func (h *Record) Decode(r *xlog.Record, f xlog.Format) error {
 	h.Operation, h.Fresh = operationOf(r, f), r.Operation&startsPage != 0
 	le, main := binary.LittleEndian, r.Main

@@ -84,7 +84,8 @@ func (s *Store) touch(key Key, end tables.LSN, queue place) *heap.Page {
 		s.guesses[uint8(key.Block)] = at
 	}
 	e := &s.entries[at]
-	if e.changed = end; e.queue < queue || s.turns-e.turn >= lastFew {
+	e.changed = end
+	if e.queue < queue || s.turns-e.turn >= lastFew {
 		s.entries.unlink(at)
 		s.enqueue(at, max(queue, e.queue))
 	}

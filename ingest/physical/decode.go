@@ -51,8 +51,6 @@ func (g *giver) decodeOne(t *target, index int, f heap.Field, outOfLine bool) (v
 	switch {
 	case c.labels != nil:
 		return g.label(t, index, stored)
-	case c.opaque:
-		v, ok = c.decoder.Decode(nil, &g.spare)
 	case !c.variable:
 		v, ok = c.decoder.Decode(stored, &g.spare)
 	case stored.IsPointer() && outOfLine: // The courier, which may not look there, gets no such transaction.

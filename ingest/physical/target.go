@@ -30,8 +30,8 @@ type column struct {
 	attribute int
 	kind      expr.Kind
 	decoder   *datum.Decoder
-	// An opaque column is only tested for null. One that is variable is a heap.Varlena.
-	opaque, variable bool
+	// variable is set if its value is needed, and is a heap.Varlena.
+	variable bool
 	// missing is its value in the rows that are older than the column.
 	missing expr.Value
 	// labels is nil unless the column is an enum.
@@ -48,7 +48,7 @@ func newTarget(table *catalog.Table, storage *catalog.Storage) (*target, error) 
 		a := storage.Attributes[at]
 		c := column{
 			name: read.Name, attribute: at, kind: read.Type.Kind, decoder: datum.For(read.Type.Kind),
-			opaque: read.Opaque, variable: a.Length < 0 && !read.Opaque, labels: read.Labels(),
+			variable: a.Length < 0 && !read.Opaque, labels: read.Labels(),
 		}
 		if a.Missing != nil {
 			var ok bool
@@ -61,7 +61,7 @@ func newTarget(table *catalog.Table, storage *catalog.Storage) (*target, error) 
 			t.attributes = append(t.attributes, heap.Attribute{Length: a.Length, Alignment: a.Alignment})
 		}
 		t.attributes[at].Need = heap.NeedValue
-		if c.opaque {
+		if read.Opaque {
 			t.attributes[at].Need = heap.NeedPresence
 		}
 	}
